@@ -1,0 +1,69 @@
+"""Getting a pinned file: from a mirror folder, the cache or GitHub, and always with its hash checked."""
+
+import hashlib
+import http.client
+import os
+import shutil
+import tempfile
+import urllib.parse
+import urllib.request
+from pathlib import Path
+
+from aspectra.corpora.registry import PinnedFile
+from aspectra.errors import InputError
+
+ORIGIN = "https://raw.githubusercontent.com"
+_MIRROR = "ASPECTRA_DATA_MIRROR"
+_TIMEOUT_SECONDS = 30
+
+
+def local_copy(file: PinnedFile) -> Path:
+    """The path of a verified copy of `file`, downloaded first if need be."""
+    if mirror := os.environ.get(_MIRROR):
+        return _mirrored(file, Path(mirror).expanduser())
+    path = _cache() / file.repo / file.commit / file.path
+    if not (path.is_file() and _digest(path) == file.sha256):
+        _download(file, path)
+    return path
+
+
+def _cache() -> Path:
+    if chosen := os.environ.get("ASPECTRA_CACHE"):
+        return Path(chosen).expanduser() / "data"
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "aspectra" / "data"
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def _url(file: PinnedFile) -> str:
+    return f"{ORIGIN}/{file.repo}/{file.commit}/{urllib.parse.quote(file.path)}"
+
+
+def _mirrored(file: PinnedFile, mirror: Path) -> Path:
+    path = mirror / file.repo / file.path
+    fix = f"Put a copy of {_url(file)} there, or unset {_MIRROR} to download it."
+    if not path.is_file():
+        raise InputError(f"{_MIRROR} is set, but {path} does not exist. {fix}")
+    if _digest(path) != file.sha256:
+        raise InputError(f"{path} is not the pinned file: its SHA-256 differs. {fix}")
+    return path
+
+
+def _download(file: PinnedFile, path: Path) -> None:
+    """Only a complete file with the right hash ever appears at `path`."""
+    url = _url(file)
+    fix = f"Try again, or save it as FOLDER/{file.repo}/{file.path} and set {_MIRROR}=FOLDER."
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".partial-") as scratch:
+        partial = Path(scratch) / path.name
+        try:
+            with urllib.request.urlopen(url, timeout=_TIMEOUT_SECONDS) as reply, partial.open("wb") as out:
+                shutil.copyfileobj(reply, out)
+        except (OSError, http.client.HTTPException) as error:
+            raise InputError(f"Could not download {url} ({error}). {fix}") from error
+        if _digest(partial) != file.sha256:
+            raise InputError(f"The download of {url} is not the pinned file: its SHA-256 differs. {fix}")
+        partial.replace(path)

@@ -1,0 +1,123 @@
+"""What every reader yields, and how those records become a corpus with an account of what was left out."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from aspectra.types import Corpus, Coverage, Example, Mention, Sentiment, Span
+
+T = TypeVar("T")
+
+# A reason that starts with "label:" is a lost gold label, and one with "record:" a text that was dropped.
+CONFLICT = "label: sentiment is 'conflict'"
+UNKNOWN_SENTIMENT = "label: unknown sentiment"
+BAD_OFFSETS = "label: offsets do not fit the text"
+NOT_IN_TEXT = "label: term is not in the text"
+MALFORMED = "label: malformed"
+UNREADABLE = "record: labels cannot be parsed"
+NO_TEXT = "record: no text"
+NOTHING_USABLE = "record: no usable label"
+OUT_OF_SCOPE = "record: marked out of scope"
+NEVER_LABELLED = "record: in a stretch that was never labelled"
+IMPLICIT = "outside the task: implicit aspect"
+REPEATED = "merged: repeated label"
+
+_HARMLESS = (IMPLICIT, REPEATED)
+
+_SPELLINGS = {
+    **dict.fromkeys(("positive", "pos", "+"), Sentiment.POSITIVE),
+    **dict.fromkeys(("neutral", "neu", "neut"), Sentiment.NEUTRAL),
+    **dict.fromkeys(("negative", "neg", "-"), Sentiment.NEGATIVE),
+}
+SIGNED = {"-1": "negative", "0": "neutral", "1": "positive"}
+RANKED = {"0": "negative", "1": "neutral", "2": "positive"}
+
+
+class Unusable(Exception):
+    """A label or a record cannot be used. `reason` is what gets counted; `detail` helps to mend it."""
+
+    def __init__(self, reason: str, detail: str = "") -> None:
+        super().__init__(reason)
+        self.reason, self.detail = reason, detail
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """Something that could not be used, with its row, line or record number, counted from 1."""
+
+    row: int
+    reason: str
+    detail: str = ""
+
+    def __str__(self) -> str:
+        return f"row {self.row}: {self.reason.partition(': ')[2]}" + (self.detail and f". {self.detail}")
+
+
+@dataclass(slots=True)
+class Record:
+    """One text of a source, with the labels that could be read and the problems with the rest."""
+
+    text: str
+    row: int
+    id: str | None = None
+    mentions: list[Mention] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+
+    def note(self, reason: str, detail: str = "", row: int | None = None) -> "Record":
+        self.problems.append(Problem(row or self.row, reason, detail))
+        return self
+
+    def add(self, labels: Iterable[T], read: Callable[["Record", T], Mention]) -> "Record":
+        """Read each raw label, noting those that fail."""
+        for label in labels:
+            try:
+                self.mentions.append(read(self, label))
+            except Unusable as error:
+                self.note(error.reason, error.detail)
+            except (ValueError, TypeError, LookupError, AttributeError):  # Data of the wrong shape.
+                self.note(MALFORMED, f"Found {label!r:.80}.")
+        return self
+
+
+@dataclass(frozen=True, slots=True)
+class ReadCorpus(Corpus):
+    """A corpus that also knows the row behind each count in `skipped`."""
+
+    problems: tuple[Problem, ...] = field(default=(), repr=False)
+
+
+def sentiment_of(label: str) -> Sentiment:
+    spelling = label.strip().lower()
+    if spelling == "conflict":
+        raise Unusable(CONFLICT, "Give the positive and the negative opinion a label each.")
+    if spelling not in _SPELLINGS:
+        raise Unusable(UNKNOWN_SENTIMENT, f"Found {label!r:.40}; write positive, neutral or negative.")
+    return _SPELLINGS[spelling]
+
+
+def span_at(text: str, start: int, end: int) -> Span:
+    """The span at these offsets, less any white space at its edges."""
+    piece = text[start:end]
+    if not 0 <= start < end <= len(text) or not piece.strip():
+        raise Unusable(BAD_OFFSETS, f"{start} to {end} holds no word of a text of {len(text)} characters.")
+    start += len(piece) - len(piece.lstrip())
+    return Span.of(text, start, start + len(piece.strip()))
+
+
+def assemble(name: str, records: Iterable[Record], coverage: Coverage) -> ReadCorpus:
+    """Keep each usable record. One that lost all its labels is dropped, or it would pass as opinion-free."""
+    examples, problems = [], []
+    for record in records:
+        reasons = [problem.reason for problem in record.problems if problem.reason not in _HARMLESS]
+        if not any(reason.startswith("record:") for reason in reasons):
+            if not record.text.strip():
+                record.note(NO_TEXT)
+            elif reasons and not record.mentions:
+                record.note(NOTHING_USABLE)
+            else:
+                examples.append(Example(record.text, tuple(record.mentions), record.id))
+        problems += record.problems
+    problems.sort(key=lambda problem: problem.row)
+    skipped = dict(Counter(problem.reason for problem in problems).most_common())
+    return ReadCorpus(name, tuple(examples), coverage, skipped, tuple(problems))

@@ -1,0 +1,73 @@
+"""Finding the place of a term that a source names without offsets."""
+
+import itertools
+from collections.abc import Container, Sequence
+
+import regex
+
+from aspectra.corpora.records import NOT_IN_TEXT, Unusable
+from aspectra.types import Span
+
+# Scripts that are written without spaces have a possible word edge after every character.
+_LETTER = r"[[\p{L}\p{M}\p{N}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]"
+_INSIDE_WORD = regex.compile(rf"(?V1)(?<={_LETTER}){_LETTER}")
+_MOST_LETTERS_LOST = 2
+
+Pair = tuple[Span | None, Span | None]
+
+
+def squeeze(text: str) -> str:
+    """What is left of a term when case and spacing are ignored."""
+    return "".join(text.split()).casefold()
+
+
+class TermFinder:
+    """Finds whole-word occurrences in one text, whatever their case and spacing."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._squeezed = squeeze(text)
+        self._origin = [index for index, character in enumerate(text) for _ in squeeze(character)]
+
+    def find(self, term: str, *, mend: bool = False) -> list[Span]:
+        """Every whole-word occurrence. With `mend`, failing that, those of a term cut short in a word."""
+        places = self._places(squeeze(term))
+        whole = [(start, end) for start, end in places if self._at_edge(start) and self._at_edge(end)]
+        if not whole and mend:
+            whole = [widened for place in places if (widened := self._widen(*place))]
+        if not whole:
+            raise Unusable(NOT_IN_TEXT, f"Copy {term!r:.60} as the text spells it, in whole words.")
+        return [Span.of(self._text, start, end) for start, end in whole]
+
+    def _places(self, wanted: str) -> list[tuple[int, int]]:
+        places = []
+        at = self._squeezed.find(wanted) if wanted else -1
+        while at >= 0:
+            places.append((self._origin[at], self._origin[at + len(wanted) - 1] + 1))
+            at = self._squeezed.find(wanted, at + 1)
+        return places
+
+    def _at_edge(self, index: int) -> bool:
+        return not _INSIDE_WORD.match(self._text, index)
+
+    def _widen(self, start: int, end: int) -> tuple[int, int] | None:
+        left, right = start, end
+        while not self._at_edge(left):
+            left -= 1
+        while not self._at_edge(right):
+            right += 1
+        added = (right - left) - (end - start)
+        return (left, right) if added <= min(_MOST_LETTERS_LOST, (end - start) // 3) else None
+
+
+def closest_pair(
+    aspects: Sequence[Span | None], opinions: Sequence[Span | None], taken: Container[Pair] = ()
+) -> Pair:
+    """The nearest aspect and opinion, the earliest on a tie; apart and not `taken`, where possible."""
+
+    def cost(pair: Pair) -> tuple[bool, bool, int]:
+        aspect, opinion = pair
+        gap = max(aspect.start - opinion.end, opinion.start - aspect.end) if aspect and opinion else 0
+        return pair in taken, gap < 0, gap
+
+    return min(itertools.product(aspects, opinions), key=cost)

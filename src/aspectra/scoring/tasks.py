@@ -1,0 +1,123 @@
+"""The tasks, and what each compares of a mention."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+from aspectra.errors import InputError
+from aspectra.types import Corpus, Coverage, Mention, Span
+
+# Richest first: whether a task compares (opinions, categories) beside the aspect and the sentiment.
+TASKS = {"quad": (True, True), "triplet": (True, False), "tasd": (False, True), "pair": (False, False)}
+
+Predictions = Sequence[Sequence[Mention]]
+
+
+def supported_tasks(coverage: Coverage) -> list[str]:
+    """The tasks that such labels can score, richest first."""
+    return [
+        task
+        for task, (opinions, categories) in TASKS.items()
+        if opinions <= coverage.opinions and categories <= coverage.categories
+    ]
+
+
+def main_task(coverage: Coverage) -> str:
+    """The richest task that such labels can score: "quad", "triplet", "tasd" or "pair"."""
+    return supported_tasks(coverage)[0]
+
+
+def check_aligned(corpus: Corpus, predictions: Predictions) -> None:
+    if len(predictions) != len(corpus.examples):
+        raise InputError(
+            f"{corpus.name} has {len(corpus.examples)} texts, but there are predictions for "
+            f"{len(predictions)}. Give one list of mentions for each text, in the same order."
+        )
+
+
+class Key(NamedTuple):
+    """What must be equal for two mentions to match."""
+
+    aspect: Hashable
+    opinion: Hashable
+    category: str | None
+    sentiment: str
+
+
+@dataclass(frozen=True, slots=True)
+class Rules:
+    """How mentions are compared in one task on one corpus."""
+
+    opinions: bool
+    categories: bool
+    positions: bool
+    implicit_aspects: bool
+    implicit_opinions: bool
+
+    @classmethod
+    def of(cls, corpus: Corpus, predictions: Predictions, task: str, all_mentions: bool = False) -> Self:
+        check_aligned(corpus, predictions)
+        coverage = corpus.coverage
+        if task not in (possible := supported_tasks(coverage)):
+            cause = f"{corpus.name} lacks the labels for" if task in TASKS else "There is no"
+            raise InputError(f"{cause} task {task!r}. Choose from: {', '.join(possible)}.")
+        opinions, categories = TASKS[task]
+        # From a system that never predicts opinions, a missing one does not mean an implicit one.
+        tells_opinions = opinions or any(m.opinion for mentions in predictions for m in mentions)
+        return cls(
+            opinions,
+            categories,
+            coverage.positions,
+            all_mentions or coverage.implicit_aspects,
+            all_mentions or coverage.implicit_opinions or not (coverage.opinions and tells_opinions),
+        )
+
+    def admits(self, prediction: Mention) -> bool:
+        """False for a kind of mention that the corpus does not label, so cannot call right or wrong."""
+        return (self.implicit_aspects or prediction.aspect is not None) and (
+            self.implicit_opinions or prediction.opinion is not None
+        )
+
+    def units(self, mentions: Iterable[Mention]) -> tuple[list[Mention], list[Mention]]:
+        """The mentions that count in this task, and the exact repeats.
+
+        Mentions that differ only in what the task ignores are one, and the most confident stands for them.
+        """
+        seen: set[Key] = set()
+        units: dict[Key, Mention] = {}
+        repeats = []
+        for mention in mentions:
+            whole = Key(_place(mention.aspect), _place(mention.opinion), mention.category, mention.sentiment)
+            if whole in seen:
+                repeats.append(mention)
+                continue
+            seen.add(whole)
+            key = self._project(whole)
+            if key not in units or mention.confidence > units[key].confidence:
+                units[key] = mention
+        return list(units.values()), repeats
+
+    def key(self, mention: Mention) -> Key:
+        name = _place if self.positions else _term
+        return self._project(
+            Key(name(mention.aspect), name(mention.opinion), mention.category, mention.sentiment)
+        )
+
+    def _project(self, key: Key) -> Key:
+        opinion, category = key.opinion if self.opinions else None, key.category if self.categories else None
+        return Key(key.aspect, opinion, category, key.sentiment)
+
+    def signature(self) -> dict[str, str]:
+        kinds = {"implicit-aspects": self.implicit_aspects, "implicit-opinions": self.implicit_opinions}
+        return {
+            "match": "offsets" if self.positions else "terms",
+            "left-out": "+".join(kind for kind, counted in kinds.items() if not counted) or "none",
+        }
+
+
+def _place(span: Span | None) -> Hashable:
+    return span and (span.start, span.end)
+
+
+def _term(span: Span | None) -> Hashable:
+    return span and "".join(span.text.split()).casefold()
