@@ -89,7 +89,7 @@ def read_semeval(content: str) -> Iterator[Record]:
 
     def mention(record: Record, label: Mapping[str, str]) -> Mention:
         term = label["term"] if "term" in label else label["target"]
-        if term == NULL:
+        if term.strip().upper() in (NULL, ""):
             raise Unusable(IMPLICIT)
         sentiment = sentiment_of(label["polarity"])
         aspect = span_at(record.text, int(label["from"]), int(label["to"]))

@@ -1,7 +1,8 @@
 """Strict scores, each with a bootstrap interval and a signature of all that affects it."""
 
+from aspectra.scoring.evaluation import Evaluation, evaluate
 from aspectra.scoring.extraction import Score, score
 from aspectra.scoring.given import GivenScore, score_given
 from aspectra.scoring.tasks import main_task
 
-__all__ = ["GivenScore", "Score", "main_task", "score", "score_given"]
+__all__ = ["Evaluation", "GivenScore", "Score", "evaluate", "main_task", "score", "score_given"]

@@ -1,0 +1,24 @@
+"""Small plain tables for standard output."""
+
+import sys
+from collections.abc import Iterable, Sequence
+
+from aspectra.cli.console import printable
+
+_UNWRAPPED = 10_000
+
+
+def print_grid(header: Sequence[str], rows: Iterable[Sequence[object]], *, numbers: bool = True) -> None:
+    """With `numbers`, every column but the first is set to the right. In a pipe, a row is one line."""
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=None, pad_edge=False)
+    for index, title in enumerate(header):
+        table.add_column(
+            Text(printable(title)), justify="right" if numbers and index else "left", overflow="fold"
+        )
+    for row in rows:
+        table.add_row(*(Text(printable(str(cell))) for cell in row))
+    Console(width=None if sys.stdout.isatty() else _UNWRAPPED).print(table)

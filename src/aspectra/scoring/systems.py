@@ -1,0 +1,81 @@
+"""Running a system over a corpus, once to find mentions and once with the aspects given."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from aspectra.errors import ModelError
+from aspectra.scoring.tasks import Predictions
+from aspectra.types import Corpus, Document, Input, Mention, Status
+
+
+class System(Protocol):
+    """The part of an `Analyzer` that evaluation uses."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def categories(self) -> Sequence[str]: ...
+
+    def pipe(
+        self, items: Iterable[str | Input], /, *, categories: Sequence[str] | None = None
+    ) -> Iterable[Document]: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Answers:
+    """What a system said of each text. A part is None when the system cannot do that job."""
+
+    system: str
+    found: Predictions | None
+    given: Predictions | None
+    notes: tuple[str, ...] = ()
+
+
+def ask(analyzer: System, corpus: Corpus) -> Answers:
+    """Only a system that can do neither job is an error."""
+    notes: list[str] = []
+    refusals: list[str] = []
+
+    def run(job: str, items: Sequence[str | Input], names: list[str] | None = None) -> Predictions | None:
+        try:
+            documents = list(analyzer.pipe(items, categories=names))
+            errors = [document.error for document in documents if document.status == Status.ERROR]
+            if errors and len(errors) == len(documents):
+                raise ModelError(errors[0])
+        except ModelError as error:
+            refusals.append(str(error))
+            notes.append(f"{job} was not scored: {error}")
+            return None
+        if errors:
+            notes.append(f"{job}: {len(errors)} texts failed, and count as having no mentions ({errors[0]})")
+        return [document.mentions for document in documents]
+
+    texts = [example.text for example in corpus.examples]
+    names = sorted({m.category for example in corpus.examples for m in example.mentions if m.category})
+    found = None
+    if corpus.coverage.categories and not set(names) <= set(analyzer.categories):
+        found = run("Extraction with the data's categories", texts, names)
+        if found is not None:
+            notes.append(f"The model chose among the data's {len(names)} category names, not its own.")
+    if found is None:
+        found = run("Extraction", texts)
+
+    given: list[Sequence[Mention]] | None = None
+    questions = _questions(corpus)
+    if questions and (replies := run("Sentiment of given aspects", list(questions.values()))) is not None:
+        by_index = dict(zip(questions, replies, strict=True))
+        given = [by_index.get(index, ()) for index in range(len(texts))]
+    if found is None and given is None:
+        raise ModelError(f"{analyzer.name} cannot be scored on {corpus.name}: {refusals[0]}")
+    return Answers(analyzer.name, found, given, tuple(notes))
+
+
+def _questions(corpus: Corpus) -> dict[int, Input]:
+    """Each example that has explicit aspects, by its index."""
+    questions = {}
+    for index, example in enumerate(corpus.examples):
+        if places := sorted({(m.aspect.start, m.aspect.end) for m in example.mentions if m.aspect}):
+            questions[index] = Input(example.text, example.id, places)
+    return questions

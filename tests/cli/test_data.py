@@ -1,0 +1,63 @@
+"""`aspectra data`."""
+
+import hashlib
+import json
+import re
+from dataclasses import replace
+
+import pytest
+from click.testing import CliRunner
+
+from aspectra import corpora
+from aspectra.cli import main
+from aspectra.corpora import registry
+
+LINES = b"""good tea####[['tea', 'drink', 'positive', 'good'], ['NULL', 'price', 'negative', 'NULL']]
+we sat####[]
+odd jam####[['jam', 'food', 'conflict', 'odd']]
+"""
+
+
+def run(*arguments):
+    return CliRunner().invoke(main, ["data", *map(str, arguments)])
+
+
+@pytest.fixture
+def mirrored(tmp_path, monkeypatch):
+    """Puts made-up lines in the place of `fsqp`."""
+    path = tmp_path / "own/repo/test.txt"
+    path.parent.mkdir(parents=True)
+    path.write_bytes(LINES)
+    file = registry.PinnedFile("test", "own/repo", "abc", "test.txt", hashlib.sha256(LINES).hexdigest())
+    benchmarks = {"fsqp": replace(corpora.BENCHMARKS["fsqp"], _files=(file,))}
+    for module in (corpora, registry):
+        monkeypatch.setattr(module, "BENCHMARKS", benchmarks)
+    monkeypatch.setenv("ASPECTRA_DATA_MIRROR", str(tmp_path))
+    return path
+
+
+def test_list_shows_makers_and_terms():
+    assert re.search(
+        r"^mams +atsa +en +train dev test +Jiang et al. 2019 +Apache-2.0", run("list").stdout, re.M
+    )
+    listed = json.loads(run("list", "asqp-*", "--json").stdout)
+    assert [(b["id"], b["restricted"]) for b in listed] == [("asqp-rest15", True), ("asqp-rest16", True)]
+
+
+def test_fetch_prints_paths_and_terms(mirrored):
+    result = run("fetch", "fs*")
+    assert result.stdout == f"{mirrored}\n"
+    assert "Terms: none stated" in result.stderr
+
+
+def test_stats(mirrored):
+    (stats,) = json.loads(run("stats", "fsqp", "--json").stdout)
+    assert (stats["texts"], stats["mentions"], stats["negative"], stats["implicit_aspects"]) == (2, 2, 1, 1)
+    assert re.search(r"sentiment is 'conflict' +1\n", run("stats", "fsqp").stdout)
+
+
+@pytest.mark.parametrize("command", ["list", "fetch", "stats"])
+def test_an_unknown_id_gets_a_suggestion(command):
+    result = run(command, "mam")
+    assert result.exit_code == 2
+    assert "Did you mean mams" in result.stderr

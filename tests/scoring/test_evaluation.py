@@ -1,0 +1,85 @@
+"""Running and scoring a system, with a stand-in whose answers are known."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+from aspectra import Document, Input, InputError, Mention, ModelError, Sentiment, Span, Status
+from aspectra.scoring import evaluate
+from aspectra.types import Corpus, Coverage, Example
+
+TEA = Mention(Span("tea", 5, 8), Span("good", 0, 4), "drink", Sentiment.POSITIVE)
+MUG = Mention(Span("mug", 5, 8), Span("poor", 0, 4), "ware", Sentiment.NEGATIVE)
+EXAMPLES = (Example("we sat"), Example("good tea", (TEA,)), Example("poor mug", (MUG,)))
+CORPUS = Corpus("sample", EXAMPLES, Coverage())
+
+
+class Optimist:
+    """Finds only the tea, and likes every aspect that it is given."""
+
+    name = "optimist"
+
+    def __init__(self, categories=("drink", "ware", "price"), refuses=(), fails_on=None):
+        self.categories, self.refuses, self.fails_on, self.asked = categories, refuses, fails_on, []
+
+    def pipe(self, items, *, categories=None):
+        self.asked.append(categories)
+        for item in items:
+            if isinstance(item, self.refuses):
+                raise ModelError("not my job")
+            if isinstance(item, Input):
+                spans = (Span.of(item.text, *place) for place in item.aspects)
+                yield Document(item.text, tuple(replace(TEA, aspect=span) for span in spans))
+            elif item == self.fails_on:
+                yield Document(item, status=Status.ERROR, error="too long")
+            else:
+                yield Document(item, (TEA,) if "tea" in item else ())
+
+
+def test_every_supported_task_is_scored():
+    result = json.loads(json.dumps(evaluate(Optimist(), CORPUS).to_dict()))
+    assert {task: s["recall"] for task, s in result["scores"].items()} == dict.fromkeys(
+        ("quad", "triplet", "tasd", "pair"), 0.5
+    )
+    assert (result["given"]["accuracy"], result["given"]["unanswered"]) == (0.5, 0)
+    assert list(evaluate(Optimist(), replace(CORPUS, coverage=Coverage(opinions=False))).scores) == [
+        "tasd",
+        "pair",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("own", "passed"), [(("drink", "ware", "price"), None), (("drink",), ["drink", "ware"])]
+)
+def test_the_corpus_names_categories_only_when_the_model_lacks_some(own, passed):
+    system = Optimist(own)
+    evaluate(system, CORPUS)
+    assert system.asked[0] == passed
+
+
+def test_a_system_is_scored_on_the_job_that_it_can_do():
+    classifier, extractor = evaluate(Optimist(refuses=str), CORPUS), evaluate(Optimist(refuses=Input), CORPUS)
+    assert (classifier.scores, classifier.given.accuracy) == ({}, 0.5)
+    assert (extractor.scores["quad"].precision, extractor.given) == (1, None)
+    assert classifier.notes == ("Extraction was not scored: not my job",)
+    with pytest.raises(ModelError, match="cannot be scored on sample: not my job"):
+        evaluate(Optimist(refuses=(str, Input)), CORPUS)
+
+
+def test_a_failed_text_costs_recall_and_is_reported():
+    result = evaluate(Optimist(fails_on="good tea"), CORPUS)
+    assert (result.scores["quad"].recall, result.scores["quad"].gold) == (0, 2)
+    assert "too long" in result.notes[0]
+
+
+def test_lost_gold_is_shown_with_what_it_could_cost():
+    skipped = {"label: malformed": 2, "merged: repeated label": 9}
+    result = evaluate(Optimist(), replace(CORPUS, skipped=skipped))
+    assert result.skipped == skipped
+    assert result.notes == ("Unusable gold labels: 2. Counted as missed, they make quad F1 40.0.",)
+
+
+def test_a_corpus_without_labels_is_refused():
+    with pytest.raises(InputError, match="no usable label"):
+        evaluate(Optimist(), replace(CORPUS, examples=EXAMPLES[:1]))
