@@ -1,0 +1,88 @@
+"""`aspectra train`."""
+
+from pathlib import Path
+from statistics import fmean
+
+import click
+
+from aspectra.cli.console import notice
+from aspectra.errors import InputError, require_extra
+
+
+@click.command()
+@click.argument("data", required=False)
+@click.option(
+    "-o",
+    "--output",
+    "folder",
+    required=True,
+    type=click.Path(path_type=Path),
+    help="The model folder to write.",
+)
+@click.option("--method", help="The method to train.  [default: spans]")
+@click.option("--backbone", help="A pretrained encoder: a folder, or a name on the Hugging Face Hub.")
+@click.option(
+    "--from", "start_from", metavar="MODEL", help="Fine-tune this model; 'default' is the bundled one."
+)
+@click.option("--epochs", type=click.IntRange(min=1), help="Passes over the data.  [default: 10]")
+@click.option("--seed", type=click.IntRange(min=0), help="Decides every random choice.  [default: 42]")
+@click.option(
+    "--max-steps", type=click.IntRange(min=1), help="Shorten the run to this many steps, to try it."
+)
+@click.option(
+    "--recipe", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="A TOML file of settings."
+)
+def train(
+    data: str | None,
+    folder: Path,
+    method: str | None,
+    backbone: str | None,
+    start_from: str | None,
+    epochs: int | None,
+    seed: int | None,
+    max_steps: int | None,
+    recipe: Path | None,
+) -> None:
+    """Train a model on DATA: a benchmark's id, or a file of labels.
+
+    DATA and the flags win over a recipe. Run the same command again to resume a run that was stopped.
+    """
+    if backbone and start_from:
+        raise InputError("Give --backbone or --from, not both: a trained model has its backbone.")
+    require_extra(
+        "train", "Training", "torch", "transformers", "accelerate", "onnx", "onnxscript", "safetensors"
+    )
+    from rich.console import Console
+
+    from aspectra.training import run
+    from aspectra.training.recipe import read_recipe
+
+    overrides = {
+        "sources": data and [{"data": data}],
+        "method": method,
+        "backbone.name": backbone,
+        "start_from": start_from,
+        "seed": seed,
+        "schedule.epochs": epochs,
+        "schedule.max_steps": max_steps,
+    }
+    console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+    manifest = run.train(read_recipe(recipe, overrides), folder, console)
+    if manifest is not None:
+        _summarise(
+            {stage: 100 * fmean(f1.values()) for stage, f1 in manifest.training["dev_f1"].items()}, folder
+        )
+
+
+def _summarise(f1: dict[str, float], folder: Path) -> None:
+    if "before" not in f1:
+        notice(f"Dev F1: {f1['exported']:.1f} ({f1['float']:.1f} before export).")
+    else:
+        notice(f"Dev F1: {f1['before']:.1f} before, {f1['exported']:.1f} after.")
+        if f1["exported"] < f1["before"]:
+            notice(
+                "The new model is WORSE on the dev data than the one it started from. Add labels, or keep that one."
+            )
+    if f1["float"] - f1["exported"] > 2:
+        notice("Int8 cost over 2 points. With enough dev data to trust that, set 'int8 = false' in a recipe.")
+    notice(f"Wrote {folder}. Use it with: aspectra analyze --model {folder} ...")

@@ -1,0 +1,182 @@
+"""The `spans` extractor: score every span, then read each (aspect, opinion) pair as an ACBS query."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from transformers import PreTrainedModel
+
+from aspectra.errors import InputError
+from aspectra.nn.reader import Acbs, Read, Substrate, mlp, span_means
+from aspectra.nn.substrate import CoreConfig, Dora, masked_mean
+from aspectra.runtime.queries import Role
+
+_FAR = 24
+
+
+@dataclass(frozen=True)
+class ExtractorConfig(CoreConfig):
+    max_span_words: int = 10
+    span_width: int = 192
+    """The hidden width of the span scorer and of the pool between a pair's terms."""
+
+
+class Encoding(NamedTuple):
+    substrate: Substrate
+    spans: Tensor  # [b, w, max_span_words, 2]: aspect and opinion logits, by first word and extra words
+    name: Tensor  # [b, d]: the sentence as the name of a category, of length 1
+
+
+class Answers(NamedTuple):
+    mention: Tensor  # [q] logits
+    sentiment: Tensor  # [q, 3] logits
+    topic: Tensor  # [q, d], of length 1: compared with names by cosine
+    read: Read
+
+
+class Styled(nn.Module):
+    """A last layer that each labelling style may shift and scale. `style` [rows, styles] mixes them."""
+
+    def __init__(self, width: int, outputs: int, styles: int) -> None:
+        super().__init__()
+        self.shift = nn.Parameter(torch.zeros(styles, width))
+        self.scale = nn.Parameter(torch.zeros(styles, width))
+        self.output = nn.Linear(width, outputs)
+
+    def forward(self, hidden: Tensor, style: Tensor) -> Tensor:
+        # The factor lets these few weights, which start at zero, move as far as they must in a short run.
+        shift, scale = 4 * style @ self.shift, 4 * style @ self.scale
+        logits: Tensor = self.output(functional.gelu(hidden + shift) * (1 + scale))
+        return logits
+
+
+class SpanScorer(nn.Module):
+    """Scores a span from the token that opens it, the token that closes it, and its number of words."""
+
+    def __init__(self, width: int, config: ExtractorConfig, styles: int) -> None:
+        super().__init__()
+        self.opening = nn.Linear(width, config.span_width)
+        self.closing = nn.Linear(width, config.span_width, bias=False)
+        self.length = nn.Parameter(torch.zeros(config.max_span_words, config.span_width))
+        self.score = Styled(config.span_width, 2, styles)
+        nn.init.constant_(self.score.output.bias, -4.0)  # Few spans are terms.
+
+    def forward(self, states: Tensor, edges: Tensor, style: Tensor) -> Tensor:
+        """`edges` [b, w + 1] has each word's first token, then the token after the last word."""
+        batch, length = states.shape[:2]
+        rows = edges + length * torch.arange(batch, device=edges.device).unsqueeze(1)
+        words = torch.arange(edges.shape[1] - 1, device=edges.device).unsqueeze(1)
+        after = (words + 1 + torch.arange(len(self.length), device=edges.device)).clamp(
+            max=edges.shape[1] - 1
+        )
+        opening = functional.embedding(rows[:, :-1], self.opening(states).flatten(0, 1))
+        closing = functional.embedding(rows[:, after] - 1, self.closing(states).flatten(0, 1))
+        logits: Tensor = self.score(opening.unsqueeze(2) + closing + 4 * self.length, style[:, None, None])
+        return logits
+
+
+class PairQuery(nn.Module):
+    """A query vector from two terms, their distance, and a max-pool of the tokens between them."""
+
+    def __init__(self, width: int, config: ExtractorConfig) -> None:
+        super().__init__()
+        self.term = nn.Linear(3 * width, width)
+        self.role = nn.Embedding(len(Role), width)
+        self.term_norm = nn.LayerNorm(width)
+        self.between = nn.Linear(width, config.span_width)
+        self.distance = nn.Embedding(2 * _FAR + 2, width)
+        self.pair = nn.Linear(3 * width + config.span_width, width)
+        self.norm = nn.LayerNorm(width)
+        for table in (self.role, self.distance):
+            nn.init.normal_(table.weight, std=0.1)
+
+    def forward(self, states: Tensor, terms: Tensor, pairs: Tensor) -> tuple[Tensor, Tensor]:
+        """The queries [q, d], and the mean states of their explicit terms [q, d]."""
+        sentence, first, last, role = terms.unbind(1)
+        explicit = role <= Role.OPINION.value
+        means = span_means(states, sentence, first, last)
+        ends = [states.flatten(0, 1).index_select(0, sentence * states.shape[1] + at) for at in (first, last)]
+        vectors = self.term_norm(self.term(torch.cat([means, *ends], -1)) + self.role(role))
+
+        a, o = pairs.unbind(1)
+        both = explicit[a] & explicit[o]
+        position = torch.arange(states.shape[1], device=states.device)
+        low, high = torch.minimum(last[a], last[o]), torch.maximum(first[a], first[o])
+        gap = (position > low.unsqueeze(1)) & (position < high.unsqueeze(1)) & both.unsqueeze(1)
+        between = (self.between(states).relu().index_select(0, sentence[a]) * gap.unsqueeze(-1)).amax(1)
+        distance = torch.where(first[a] < first[o], high - low, low - high).clamp(-_FAR, _FAR) + _FAR
+        distance = torch.where(both, distance, 2 * _FAR + 1)
+
+        aspect, opinion = vectors.index_select(0, a), vectors.index_select(0, o)
+        query = self.pair(torch.cat([aspect, opinion, aspect * opinion, between], -1)) + self.distance(
+            distance
+        )
+        wording = means * explicit.unsqueeze(-1)
+        return self.norm(query), wording.index_select(0, a) + wording.index_select(0, o)
+
+
+class Extractor(nn.Module):
+    """`encode` runs once a sentence, and `answer` for any queries. Each becomes one ONNX graph.
+
+    Datasets disagree on what to label, so only the span and mention scores depend on a labelling style.
+    `self.style` is the mix of styles for use after training.
+    """
+
+    style: Tensor
+
+    def __init__(self, backbone: PreTrainedModel, config: ExtractorConfig, styles: int = 1) -> None:
+        super().__init__()
+        width, depth = backbone.config.hidden_size, backbone.config.num_hidden_layers
+        if not 1 <= config.levels <= depth:
+            raise InputError(
+                f"levels is {config.levels}, but must be from 1 to the backbone's {depth} layers."
+            )
+        self.config = config
+        self.backbone = backbone
+        self.dora = Dora(width, config)
+        self.acbs = Acbs(width, backbone.config.num_attention_heads, config)
+        self.spans = SpanScorer(width, config, styles)
+        self.query = PairQuery(width, config)
+        self.dropout = nn.Dropout(config.dropout)
+        self.mention_hidden = nn.Linear(2 * width, width)
+        self.mention = Styled(width, 1, styles)
+        self.prior_weight = nn.Parameter(torch.tensor([0.5]))
+        self.sentiment = nn.Linear(2 * width, 3)
+        self.topic = mlp(2 * width, config.span_width, width, config.dropout)
+        # Names and terms share this map, so a term starts out close to any name that means the same.
+        self.naming = nn.Linear(width, width)
+        nn.init.eye_(self.naming.weight)
+        self.register_buffer("style", torch.full((1, styles), 1 / styles))
+
+    def substrate(self, tokens: Tensor, mask: Tensor) -> Substrate:
+        layers = self.backbone(input_ids=tokens, attention_mask=mask, output_hidden_states=True).hidden_states
+        weights = mask.float()
+        states, levels = self.dora(layers[1:], weights)
+        return self.acbs.prepare(states, levels, weights)
+
+    def name(self, mean_states: Tensor) -> Tensor:
+        return functional.normalize(self.naming(mean_states).float(), dim=-1)
+
+    def encode(self, tokens: Tensor, mask: Tensor, edges: Tensor, style: Tensor | None = None) -> Encoding:
+        substrate = self.substrate(tokens, mask)
+        spans = self.spans(substrate.states, edges, self.style if style is None else style)
+        return Encoding(substrate, spans, self.name(masked_mean(substrate.states, substrate.mask)))
+
+    def answer(
+        self, substrate: Substrate, terms: Tensor, pairs: Tensor, prior: Tensor, style: Tensor | None = None
+    ) -> Answers:
+        """`terms` [t, 4] is (sentence, first token, last token, role), and `pairs` [q, 2] indexes it.
+
+        `prior` [q] is the log-probability that the span scorer gave to the pair's terms.
+        """
+        sentence = terms[:, 0][pairs[:, 0]]
+        query, wording = self.query(substrate.states, terms, pairs)
+        read = self.acbs(substrate, query, sentence)
+        features = self.dropout(torch.cat([read.hidden, query], -1))
+        mention = self.mention(
+            self.mention_hidden(features), self.style if style is None else style[sentence]
+        )
+        topic = functional.normalize((self.topic(features) + self.naming(wording)).float(), dim=-1)
+        return Answers(mention.squeeze(-1) + self.prior_weight * prior, self.sentiment(features), topic, read)

@@ -1,0 +1,92 @@
+"""ACBS: each query chooses which tokens and which depths of the substrate to read (DABS, section 3.4)."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from aspectra.nn.attention import SelfAttention
+from aspectra.nn.substrate import CoreConfig, masked_mean
+
+_EPSILON = 1e-6
+
+
+class Substrate(NamedTuple):
+    """All that is computed once a sentence."""
+
+    states: Tensor  # E [b, n, d]
+    context: Tensor  # C [b, n, d]
+    keys: Tensor  # the token selector's first layer, applied to C [b, n, selector width]
+    levels: Tensor  # [b, k, d]
+    mask: Tensor  # [b, n], 0.0 on padding
+
+
+class Read(NamedTuple):
+    hidden: Tensor  # h [q, d]
+    gates: Tensor  # w [q, n]
+    depth: Tensor  # alpha [q, k]
+    fusion: Tensor  # g [q, 3]: context, depth, aspect
+
+
+def mlp(inputs: int, hidden: int, outputs: int, dropout: float) -> nn.Sequential:
+    return nn.Sequential(
+        nn.Linear(inputs, hidden), nn.GELU(), nn.Dropout(dropout), nn.Linear(hidden, outputs)
+    )
+
+
+def span_means(states: Tensor, sentence: Tensor, first: Tensor, last: Tensor) -> Tensor:
+    """The aspect vector a [q, d]: the mean of `states` from token `first` to token `last` of `sentence`."""
+    sums = functional.pad(states.float().cumsum(1), (0, 0, 1, 0))
+    rows, start = sums.flatten(0, 1), sentence * sums.shape[1]
+    total = rows.index_select(0, start + last + 1) - rows.index_select(0, start + first)
+    return total / (last - first + 1).unsqueeze(-1)
+
+
+class Acbs(nn.Module):
+    """Equations 7 to 9, with both temperatures at the paper's 1."""
+
+    def __init__(self, width: int, heads: int, config: CoreConfig) -> None:
+        super().__init__()
+        hidden = config.selector_width or width
+        self.attention = SelfAttention(width, heads)
+        # MLP([C_t; a]) of equation 7. Its first layer is split, so that the half on C runs once a sentence.
+        self.token_key = nn.Linear(width, hidden, bias=False)
+        self.token_query = nn.Linear(width, hidden)
+        self.token_gate = nn.Linear(hidden, 1)
+        self.depth_selector = mlp(2 * width, hidden, config.levels, config.dropout)
+        self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in range(3))
+        self.fusion_gate = mlp(3 * width, hidden, 3, config.dropout)
+
+    def prepare(self, states: Tensor, levels: Tensor, mask: Tensor) -> Substrate:
+        context = self.attention(states, mask)
+        return Substrate(states, context, self.token_key(context), levels, mask)
+
+    def forward(self, substrate: Substrate, query: Tensor, sentence: Tensor) -> Read:
+        """Read for each `query` [q, d] from its `sentence` [q] of the batch."""
+        context, keys, levels, mask, pooled = (
+            part.index_select(0, sentence)
+            for part in (*substrate[1:], masked_mean(substrate.context, substrate.mask))
+        )
+        scores = self.token_gate(functional.gelu(keys + self.token_query(query).unsqueeze(1)))
+        gates = torch.sigmoid(scores.squeeze(-1)) * mask
+        evidence = (gates.unsqueeze(1) @ context).squeeze(1) / (gates.sum(1, keepdim=True) + _EPSILON)
+
+        depth = self.depth_selector(torch.cat([query, pooled], -1)).softmax(-1)
+        summary = (depth.unsqueeze(1) @ levels).squeeze(1)
+
+        sources = [norm(source) for norm, source in zip(self.norms, (evidence, summary, query), strict=True)]
+        fusion = self.fusion_gate(torch.cat(sources, -1)).softmax(-1)
+        return Read((fusion.unsqueeze(-1) * torch.stack(sources, 1)).sum(1), gates, depth, fusion)
+
+
+def regularisers(read: Read, inside: Tensor, mask: Tensor) -> Tensor:
+    """The three penalties of equation 10 with the paper's weights, averaged over queries.
+
+    `inside` [q, n] marks each query's own aspect, and `mask` [q, n] the tokens of its sentence.
+    """
+    gates, fusion, length = read.gates.float(), read.fusion.float(), mask.sum(1)
+    sparsity = gates.sum(1) / length
+    span_masking = -torch.log((1 - gates * inside).clamp(min=_EPSILON)).sum(1) / length
+    negative_entropy = (fusion * fusion.clamp(min=_EPSILON).log()).sum(1)
+    return (1e-3 * sparsity + 1e-3 * span_masking + 1e-2 * negative_entropy).mean()

@@ -1,0 +1,1 @@
+"""Running a model folder on ONNX Runtime and NumPy alone."""

@@ -1,0 +1,116 @@
+"""Category names: the caller's own, the built-in lists, and their vectors."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from aspectra.errors import InputError
+from aspectra.runtime.batches import Array
+
+Categories = Iterable[str] | Mapping[str, str | None]
+"""Names, or names with a description each."""
+
+PRESETS: dict[str, dict[str, str]] = {
+    "restaurant": {
+        "food": "food quality",
+        "drinks": "drinks quality",
+        "menu": "food style options",
+        "service": "",
+        "ambience": "",
+        "price": "",
+        "location": "",
+        "cleanliness": "",
+        "general": "restaurant general",
+    },
+    "laptop": {
+        "performance": "laptop operation performance",
+        "battery": "",
+        "display": "",
+        "keyboard": "",
+        "sound": "audio speakers",
+        "software": "",
+        "connectivity": "ports connectivity",
+        "design": "laptop design features",
+        "quality": "laptop quality",
+        "price": "",
+        "support": "",
+        "general": "laptop general",
+    },
+    "hotel": {
+        "rooms": "",
+        "cleanliness": "",
+        "comfort": "",
+        "service": "",
+        "location": "",
+        "facilities": "",
+        "food": "food drinks quality",
+        "price": "",
+        "general": "hotel general",
+    },
+    "books": {
+        "plot": "content plot",
+        "characters": "content characters",
+        "writing": "book quality",
+        "author": "book author",
+        "length": "book length",
+        "price": "",
+        "general": "book general",
+    },
+    "clothing": {
+        "fit": "size",
+        "quality": "",
+        "comfort": "",
+        "look": "design",
+        "price": "",
+        "service": "",
+        "delivery": "",
+        "general": "",
+    },
+}
+
+
+def wording(name: str, description: str | None = None) -> str:
+    """What the encoder reads for a category: "Food#Style_Options" becomes "food style options"."""
+    words = re.sub(r"[#_/\s]+", " ", f"{name} {description or ''}").lower().split()
+    return " ".join(dict.fromkeys(words))
+
+
+def requested(categories: Categories | None, preset: str | None) -> tuple[tuple[str, str], ...] | None:
+    """(name, wording) of each category that a caller asked for, or None for the model's own."""
+    if preset is not None:
+        if categories is not None:
+            raise InputError("Give categories or a preset, not both.")
+        if preset not in PRESETS:
+            raise InputError(f"There is no preset {preset!r}. Choose from {', '.join(PRESETS)}.")
+        return tuple((name, words or name) for name, words in PRESETS[preset].items())
+    if categories is None:
+        return None
+    if isinstance(categories, str | bytes) or not isinstance(categories, Iterable):
+        raise InputError(
+            f"categories must be a list of names, such as ['price', 'service'], not {categories!r}."
+        )
+    entries = (
+        list(categories.items()) if isinstance(categories, Mapping) else [(name, None) for name in categories]
+    )
+    for name, description in entries:
+        if not isinstance(name, str) or not wording(name) or not isinstance(description, str | None):
+            raise InputError(f"A category needs a name, and any description, as text: {name!r} has not.")
+    return tuple({name: wording(name, description) for name, description in entries}.items())
+
+
+@dataclass(frozen=True)
+class Names:
+    """Encoded categories. A topic whose best cosine is under `threshold` gets none of them."""
+
+    names: tuple[str, ...]
+    vectors: Array
+    threshold: float
+
+    def assign(self, topic: Array) -> str | None:
+        if not self.names:
+            return None
+        cosines = self.vectors @ topic
+        best = int(np.argmax(cosines))
+        return self.names[best] if cosines[best] >= self.threshold else None

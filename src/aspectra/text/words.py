@@ -1,0 +1,38 @@
+"""What counts as a word. Predicted spans are made of whole words."""
+
+import regex
+
+from aspectra.errors import InputError
+from aspectra.types import Aspect, Span
+
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}]"
+_LETTERS = rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}\p{{Emoji_Presentation}}]][[\p{{L}}\p{{N}}\p{{M}}_\u00ad]--{_UNSPACED}]*"
+# "isn't", "well-made" and "3.5" are one word each. A possessive "'s" is a word of its own.
+_JOINT = r"(?:-|['’](?![sS]\b)|(?<=\d)[.,](?=\d))"
+WORD = regex.compile(
+    rf"(?V1)(?P<emoji>(?=[\p{{So}}\p{{Extended_Pictographic}}]|[0-9#*]\ufe0f?\u20e3)\X)"
+    rf"|(?P<word>{_LETTERS}(?:{_JOINT}{_LETTERS})*|{_UNSPACED}\p{{M}}*)"
+    r"|(?P<clitic>(?<=\w)['’][sS]\b)"
+    r"|(?P<mark>[^\s\p{C}\p{M}])"
+)
+
+
+def locate(text: str, aspect: Aspect) -> list[Span]:
+    """The places in `text` that a given aspect stands for."""
+    if isinstance(aspect, str):
+        phrase = r"\s+".join(regex.escape(part) for part in aspect.split())
+        edge = rf"[\w--{_UNSPACED}]"
+        pattern = rf"(?V1)(?:(?<!{edge})|(?!{edge})){phrase}(?:(?!{edge})|(?<!{edge}))"
+        return [Span.of(text, *found.span()) for found in regex.finditer(pattern, text, regex.IGNORECASE)]
+    start, end = (aspect.start, aspect.end) if isinstance(aspect, Span) else aspect
+    if not 0 <= start < end <= len(text):
+        raise InputError(
+            f"The aspect at ({start}, {end}) is not a piece of its text, which has {len(text):,} characters. "
+            "Give (start, end) with 0 <= start < end <= len(text)."
+        )
+    span = Span.of(text, int(start), int(end))
+    if isinstance(aspect, Span) and aspect != span:
+        raise InputError(
+            f"The aspect {aspect.text!r} is not at ({start}, {end}): the text has {span.text!r} there."
+        )
+    return [span]

@@ -1,0 +1,135 @@
+"""A recipe's sources as training units and dev sets, and the batches of each epoch."""
+
+import hashlib
+import random
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from aspectra.corpora import BENCHMARKS, load_corpus
+from aspectra.errors import InputError
+from aspectra.text.segments import Segmenter
+from aspectra.training.harmonise import harmonise, splice
+from aspectra.training.leaks import HeldOut, text_key
+from aspectra.training.recipe import Recipe
+from aspectra.training.units import Unit, labels, sentences
+from aspectra.types import Corpus
+
+Loader = Callable[[str, str], Corpus]
+_POOL = 50
+
+
+@dataclass(frozen=True)
+class Corpora:
+    """One training corpus for each source of the recipe, and the dev sets."""
+
+    train: tuple[Corpus, ...]
+    dev: tuple[Corpus, ...]
+    held_out: tuple[HeldOut, ...]
+
+
+def load_corpora(recipe: Recipe, load: Loader = load_corpus) -> Corpora:
+    if not recipe.sources:
+        raise InputError("There is nothing to train on. Give DATA, or a recipe with [[sources]].")
+    train = [load(source.data, "train") for source in recipe.sources]
+    dev = [load(name, "dev") for name in recipe.selection.dev]
+    for index, source in enumerate(() if dev else recipe.sources):
+        if source.data in BENCHMARKS and "dev" in BENCHMARKS[source.data].splits:
+            dev.append(load(source.data, "dev"))
+        else:
+            train[index], split = _split_off_dev(train[index], recipe.seed)
+            dev.append(split)
+    held_out = [HeldOut.test_splits()] if recipe.exclude_test_sentences else []
+    for index, corpus in enumerate(dev):
+        examples = [e for e in corpus.examples if not any(e.text in held for held in held_out)]
+        if recipe.selection.dev_limit and len(examples) > recipe.selection.dev_limit:
+            examples = random.Random(0).sample(examples, recipe.selection.dev_limit)
+        dev[index] = replace(
+            corpus, examples=tuple(map(harmonise, examples) if recipe.harmonise else examples)
+        )
+    if recipe.exclude_test_sentences:
+        held_out.append(HeldOut(example.text for corpus in dev for example in corpus.examples))
+    return Corpora(tuple(train), tuple(dev), tuple(held_out))
+
+
+def _split_off_dev(corpus: Corpus, seed: int) -> tuple[Corpus, Corpus]:
+    """A tenth of the distinct texts, so that no text is on both sides."""
+    keys = [text_key(example.text) for example in corpus.examples]
+    distinct = sorted(set(keys))
+    if len(distinct) < 2:
+        raise InputError(
+            f"{corpus.name} has {len(distinct)} distinct usable texts. Training needs at least 2."
+        )
+    chosen = set(random.Random(seed).sample(distinct, max(1, len(distinct) // 10)))
+    train, dev = (
+        tuple(
+            example for example, key in zip(corpus.examples, keys, strict=True) if (key in chosen) is wanted
+        )
+        for wanted in (False, True)
+    )
+    return replace(corpus, examples=train), Corpus(f"{corpus.name} (a tenth, held out)", dev, corpus.coverage)
+
+
+class Dataset:
+    """The units of all sources. `summary` says for each how many there are and what was left out."""
+
+    def __init__(self, recipe: Recipe, corpora: Corpora, segmenter: Segmenter, max_span_words: int) -> None:
+        self._recipe = recipe
+        self._units: list[list[Unit]] = []
+        self.summary: list[dict[str, Any]] = []
+        for index, (source, corpus) in enumerate(zip(recipe.sources, corpora.train, strict=True)):
+            skipped = Counter(corpus.skipped)
+            rng = random.Random(f"{recipe.seed} {index}")
+            whole = map(harmonise, corpus.examples) if recipe.harmonise else corpus.examples
+            split = [sentence for example in whole for sentence in sentences(example, segmenter, skipped)]
+            clean = [e for e in split if not any(e.text in held for held in corpora.held_out)]
+            skipped["sentences that are also in a test or dev split"] += len(split) - len(clean)
+            made = splice(clean, round(source.spliced * len(clean)), rng)
+            units = []
+            for example in clean + [e for e in made if not any(e.text in held for held in corpora.held_out)]:
+                segments = segmenter(example.text)
+                found = (
+                    labels(example, segments[0], corpus.coverage, max_span_words)
+                    if len(segments) == 1
+                    else None
+                )
+                if found is None:
+                    skipped[
+                        f"sentences with a term that is not 1 to {max_span_words} words of one sentence"
+                    ] += 1
+                elif segments[0].has_letters:
+                    lent = source.silence_style and not found and rng.random() < 0.5
+                    style = recipe.styles.index(source.silence_style if lent else source.style)
+                    units.append(Unit(example.text, segments[0], found, corpus.coverage, index, style))
+            if not any(unit.labels for unit in units):
+                raise InputError(
+                    f"{corpus.name} has no usable label to train on. Left out: {dict(+skipped)}."
+                )
+            self._units.append(units)
+            self.summary.append({"data": corpus.name, "sentences": len(units), "left_out": dict(+skipped)})
+
+    @property
+    def units(self) -> list[Unit]:
+        return [unit for units in self._units for unit in units]
+
+    def fingerprint(self) -> str:
+        content = [(unit.segment.tokens, unit.labels, unit.style) for unit in self.units]
+        return hashlib.sha256(repr((self._recipe, content)).encode()).hexdigest()
+
+    def batches(self, epoch: int) -> list[Sequence[Unit]]:
+        """Shuffled batches of sentences of like length. A source of weight under 1 goes on where it stopped."""
+        drawn: list[Unit] = []
+        for index, (source, units) in enumerate(zip(self._recipe.sources, self._units, strict=True)):
+            order = random.Random(f"{self._recipe.seed} order {index}").sample(units, len(units))
+            count = max(1, round(source.weight * len(order)))
+            drawn += (order[at % len(order)] for at in range(epoch * count, (epoch + 1) * count))
+        rng = random.Random(f"{self._recipe.seed} epoch {epoch}")
+        rng.shuffle(drawn)
+        size = self._recipe.schedule.batch_size
+        batches: list[Sequence[Unit]] = []
+        for start in range(0, len(drawn), _POOL * size):
+            pool = sorted(drawn[start : start + _POOL * size], key=lambda unit: len(unit.segment.tokens))
+            batches += (pool[at : at + size] for at in range(0, len(pool), size))
+        rng.shuffle(batches)
+        return batches

@@ -1,0 +1,161 @@
+"""The training loop of every method."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from accelerate import Accelerator, DistributedDataParallelKwargs
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress, TextColumn
+from torch import nn
+
+from aspectra.errors import InputError
+from aspectra.training.checkpoint import Checkpoint
+from aspectra.training.recipe import Schedule
+
+
+@dataclass(frozen=True)
+class Task:
+    """What a method gives the loop."""
+
+    objective: nn.Module
+    """Called with a batch and the step's number, it returns the loss."""
+    backbone: nn.Module
+    """The pretrained part of `objective`, which learns at `learning_rate`."""
+    learning_rate: float
+    head_learning_rate: float
+    batches: Callable[[int], Sequence[Any]]
+    """The batches of an epoch: the same for the same number, and equally many in each."""
+    validate: Callable[[], float]
+    """The dev score of the current weights. Higher is better."""
+    keep_best: bool = True
+    """False keeps the last epoch, whatever its score."""
+
+
+def accelerator_for(precision: str) -> Accelerator:
+    """Uses every device that `accelerate launch` offers, in bf16 where the hardware has it."""
+    if precision == "auto":
+        if torch.cuda.is_available():
+            native = torch.cuda.is_bf16_supported(including_emulation=False)
+        else:
+            native = not torch.backends.mps.is_available() and torch.cpu._is_avx512_bf16_supported()
+        precision = "bf16" if native else "fp32"
+    # A batch without categories, say, leaves some weights unused.
+    unused = DistributedDataParallelKwargs(find_unused_parameters=True)
+    return Accelerator(mixed_precision="bf16" if precision == "bf16" else "no", kwargs_handlers=[unused])
+
+
+def rate_factor(step: int, steps: int, warmup: float) -> float:
+    """Rises in a line over the warm-up, then falls in a line towards 0."""
+    rising = math.ceil(warmup * steps)
+    return (step + 1) / rising if step < rising else (steps - step) / (steps - rising)
+
+
+def fit(
+    task: Task,
+    schedule: Schedule,
+    seed: int,
+    accelerator: Accelerator,
+    checkpoint: Checkpoint,
+    console: Console,
+) -> list[float]:
+    """Train, and leave the weights of the best epoch in place. Returns each epoch's dev score."""
+    model, optimizer = accelerator.prepare(task.objective, _optimizer(task, schedule, accelerator))
+    peaks = [group["lr"] for group in optimizer.param_groups]
+    devices, device = accelerator.num_processes, accelerator.process_index
+    per_epoch = math.ceil(len(task.batches(0)) / devices)
+    steps = min(per_epoch * schedule.epochs, schedule.max_steps or per_epoch * schedule.epochs)
+
+    state = checkpoint.load() or {"step": 0, "scores": [], "best": None, "devices": devices}
+    if state["devices"] != devices:
+        raise InputError(
+            f"The checkpoint '{checkpoint.path}' is from {state['devices']} devices. Use as many again."
+        )
+    if state["step"]:
+        task.objective.load_state_dict(state.pop("weights"))
+        optimizer.load_state_dict(state.pop("optimizer"))
+        console.print(f"Resuming at step {state['step']} of {steps}.")
+
+    columns = (
+        *Progress.get_default_columns(),
+        MofNCompleteColumn(),
+        TextColumn("loss {task.fields[loss]:.3f}"),
+    )
+    with Progress(*columns, console=console, disable=not console.is_terminal) as progress:
+        bar = progress.add_task("Training", total=steps, completed=state["step"], loss=math.nan)
+        batches: Sequence[Any] = ()
+        saved, smoothed = time.monotonic(), math.nan
+        for step in range(state["step"], steps):
+            epoch, position = divmod(step, per_epoch)
+            if position == 0 or not batches:
+                batches = task.batches(epoch)
+            for group, peak in zip(optimizer.param_groups, peaks, strict=True):
+                group["lr"] = peak * rate_factor(step, steps, schedule.warmup)
+            torch.manual_seed(hash((seed, step, device)) % 2**32)  # So a resumed run draws the same dropout.
+
+            model.train()
+            loss = model(batches[(position * devices + device) % len(batches)], step)
+            if not torch.isfinite(loss):
+                raise InputError(
+                    f"The loss became {loss.item()} at step {step + 1}. Try a lower learning rate."
+                )
+            accelerator.backward(loss)
+            accelerator.clip_grad_norm_(model.parameters(), 1.0)
+            optimizer.step()
+            optimizer.zero_grad()
+
+            state["step"] = step + 1
+            smoothed = loss.item() if math.isnan(smoothed) else 0.98 * smoothed + 0.02 * loss.item()
+            progress.update(bar, advance=1, loss=smoothed)
+            epoch_ends = position + 1 == per_epoch or step + 1 == steps
+            if epoch_ends:
+                _validate(task, state)
+                console.print(
+                    f"Epoch {epoch + 1}: loss {smoothed:.3f}, dev F1 {100 * state['scores'][-1]:.1f}"
+                )
+            due = step + 1 == steps or time.monotonic() - saved >= schedule.checkpoint_seconds
+            if due and accelerator.is_main_process:
+                checkpoint.save(
+                    {**state, "weights": task.objective.state_dict(), "optimizer": optimizer.state_dict()}
+                )
+                saved = time.monotonic()
+                if not console.is_terminal and not epoch_ends:
+                    console.print(f"Step {step + 1} of {steps}: loss {smoothed:.3f}")
+
+    task.objective.load_state_dict(state["best"])
+    task.objective.eval()
+    return list(state["scores"])
+
+
+def _validate(task: Task, state: dict[str, Any]) -> None:
+    task.objective.eval()
+    score = task.validate()
+    if not task.keep_best or score >= max(state["scores"], default=score):
+        state["best"] = {
+            name: value.to("cpu", copy=True) for name, value in task.objective.state_dict().items()
+        }
+    state["scores"].append(score)
+
+
+def _optimizer(task: Task, schedule: Schedule, accelerator: Accelerator) -> torch.optim.Optimizer:
+    task.objective.to(accelerator.device)
+    pretrained = set(task.backbone.parameters())
+    groups = [
+        {
+            "params": [
+                weight
+                for weight in task.objective.parameters()
+                if weight.requires_grad
+                and (weight in pretrained) is in_backbone
+                and (weight.ndim > 1) is decays
+            ],
+            "lr": task.learning_rate if in_backbone else task.head_learning_rate,
+            "weight_decay": schedule.weight_decay if decays else 0.0,
+        }
+        for in_backbone in (True, False)
+        for decays in (True, False)
+    ]
+    return torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)

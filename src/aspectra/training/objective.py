@@ -1,0 +1,152 @@
+"""The loss of the `spans` method. A set supervises only what it labels."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from aspectra.nn.extractor import Extractor
+from aspectra.nn.reader import regularisers
+from aspectra.runtime.batches import Array, encoder_inputs
+from aspectra.runtime.queries import (
+    NO_OPINION,
+    Query,
+    Role,
+    Term,
+    allowed_spans,
+    best_terms,
+    log_sigmoid,
+    pair_up,
+    reader_inputs,
+)
+from aspectra.training.naming import CategoryLoss
+from aspectra.training.units import Unit
+
+_CANDIDATE = 0.03  # Lower than at inference, so that the pair head meets harder negatives.
+_AT_LEAST = 2
+_GIVEN_WEIGHT = 0.5
+_CATEGORY_WEIGHT = 0.15
+
+Key = tuple[int, Term, Term]
+
+
+class SpansObjective(nn.Module):
+    """With `pairs_always`, a model that already finds opinions goes on doing so on a set that labels none.
+
+    There, an aspect's label goes to the opinion that the model itself pairs best with it.
+    """
+
+    def __init__(self, extractor: Extractor, categories: CategoryLoss, pairs_always: bool = False) -> None:
+        super().__init__()
+        self.extractor, self.categories, self._pairs_always = extractor, categories, pairs_always
+        self._padding = extractor.backbone.config.pad_token_id or 0
+
+    def forward(self, units: Sequence[Unit], step: int) -> Tensor:
+        """The loss per sentence of a batch."""
+        self.categories.refresh(self.extractor, step)
+        segments = [unit.segment for unit in units]
+        style = functional.one_hot(
+            self._tensor([u.style for u in units]), self.extractor.style.shape[1]
+        ).float()
+        inputs = {
+            name: self._tensor(array) for name, array in encoder_inputs(segments, self._padding).items()
+        }
+        encoding = self.extractor.encode(**inputs, style=style)
+        logits = encoding.spans.float()
+        loss = self._span_loss(units, logits)
+
+        # The pairs that inference would form and the gold ones come first, then the aspects as given.
+        pairs = _candidate_pairs(units, logits.detach().cpu().numpy(), self._pairs_always)
+        if not pairs:
+            return loss / len(units)
+        index = {query[:3]: at for at, query in enumerate(pairs)}
+        gold = [(row, label) for row, unit in enumerate(units) for label in unit.labels]
+        taught = [
+            (
+                index.setdefault((row, label.aspect, NO_OPINION), len(index)),
+                _GIVEN_WEIGHT,
+                label,
+                units[row].source,
+            )
+            for row, label in gold
+            if label.aspect.explicit and (label.opinion != NO_OPINION or self._pairs_always)
+        ]
+        queries = [*pairs, *(Query(*key) for key in list(index)[len(pairs) :])]
+        asked = {name: self._tensor(array) for name, array in reader_inputs(segments, queries).items()}
+        answers = self.extractor.answer(encoding.substrate, **asked, style=style)
+
+        mention = answers.mention[: len(pairs)].float()
+        scores, is_mention, counted = mention.tolist(), [0.0] * len(pairs), [1.0] * len(pairs)
+        for row, label in gold:
+            if label.opinion == NO_OPINION and self._pairs_always:
+                rivals = [i for i, query in enumerate(pairs) if query[:2] == (row, label.aspect)]
+                at = max(rivals, key=scores.__getitem__)
+                for rival in rivals:
+                    counted[rival] = float(rival == at)
+            else:
+                at = index[row, label.aspect, label.opinion]
+            is_mention[at] = 1.0
+            taught.append((at, 1.0, label, units[row].source))
+        loss += functional.binary_cross_entropy_with_logits(
+            mention, self._tensor(is_mention), self._tensor(counted), reduction="sum"
+        )
+        if taught:
+            sentiment = answers.sentiment.float()[self._tensor([at for at, *_ in taught])]
+            each = functional.cross_entropy(
+                sentiment, self._tensor([t[2].sentiment for t in taught]), reduction="none"
+            )
+            loss += each @ self._tensor([weight for _, weight, *_ in taught])
+        named = [
+            (at, *t)
+            for at, _, label, source in taught
+            for t in self.categories.targets(source, label.category)
+        ]
+        if named:
+            at, groups, names = self._tensor(named).unbind(1)
+            loss += _CATEGORY_WEIGHT * self.categories(self.extractor, answers.topic[at], groups, names)
+
+        sentence, first, last, _ = asked["terms"][asked["pairs"][:, 0]].unsqueeze(-1).unbind(1)
+        position = torch.arange(inputs["mask"].shape[1], device=first.device)
+        inside, mask = (position >= first) & (position <= last), encoding.substrate.mask[sentence[:, 0]]
+        return loss / len(units) + regularisers(answers.read, inside, mask)
+
+    def _span_loss(self, units: Sequence[Unit], logits: Tensor) -> Tensor:
+        targets = np.zeros(logits.shape, np.float32)
+        counted = np.repeat(allowed_spans([unit.segment for unit in units], logits.shape)[..., None], 2, -1)
+        for row, unit in enumerate(units):
+            counted[row, ..., Role.OPINION] &= unit.coverage.opinions
+            for term in _gold_terms(unit):
+                targets[row, term.first, term.last - term.first, term.role] = 1
+        return functional.binary_cross_entropy_with_logits(
+            logits, self._tensor(targets), self._tensor(counted).float(), reduction="sum"
+        )
+
+    def _tensor(self, values: Array | Sequence[object]) -> Tensor:
+        return torch.as_tensor(values, device=self.extractor.style.device)
+
+
+def _gold_terms(unit: Unit) -> list[Term]:
+    return [term for label in unit.labels for term in (label.aspect, label.opinion) if term.explicit]
+
+
+def _candidate_pairs(units: Sequence[Unit], logits: Array, pairs_always: bool) -> list[Query]:
+    pairs: dict[Key, Query] = {}
+    candidates = best_terms([unit.segment for unit in units], logits, _CANDIDATE, _AT_LEAST)
+    for row, (unit, terms) in enumerate(zip(units, candidates, strict=True)):
+        for term in _gold_terms(unit):
+            terms[term.role][term] = float(
+                log_sigmoid(logits[row, term.first, term.last - term.first, term.role])
+            )
+        coverage = unit.coverage
+        if not unit.labels and coverage.opinions and coverage.implicit_aspects:
+            # Where implicit aspects are labelled and still nothing was, no implicit opinion is there either.
+            coverage = replace(coverage, implicit_opinions=True)
+        labelled = [Query(row, label.aspect, label.opinion) for label in unit.labels]
+        if pairs_always and not coverage.opinions:
+            coverage, labelled = replace(coverage, opinions=True, implicit_opinions=True), []
+        for query in (*pair_up(row, *terms, coverage), *labelled):
+            pairs.setdefault((row, query.aspect, query.opinion), query)
+    return list(pairs.values())

@@ -1,0 +1,155 @@
+"""A recipe: everything that decides a training run, as one TOML file."""
+
+import re
+import tomllib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from aspectra import settings
+from aspectra.errors import InputError
+from aspectra.nn.extractor import ExtractorConfig
+from aspectra.runtime.manifest import METHODS
+
+
+def _require(holds: bool, message: str) -> None:
+    if not holds:
+        raise InputError(message)
+
+
+@dataclass(frozen=True)
+class Source:
+    """One training set: a benchmark's id, or a file of labels."""
+
+    data: str
+    weight: float = 1.0
+    """How many times each of its sentences is drawn in an epoch, on average."""
+    style: str = "default"
+    """Sets that label alike share a style."""
+    silence_style: str = ""
+    """Half of its sentences without a mention teach this style, whose own sets may have none."""
+    spliced: float = 0.0
+    """Made-up sentences to add, as a share of the set: two to four short ones, joined by commas."""
+
+    def __post_init__(self) -> None:
+        _require(
+            self.weight > 0 and self.spliced >= 0,
+            f"{self.data}: weight must be above 0, and spliced not below.",
+        )
+
+
+@dataclass(frozen=True)
+class Backbone:
+    name: str = "sentence-transformers/all-MiniLM-L12-v2"
+    layers: int = 0
+    """Keep only this many of its first layers; 0 keeps all."""
+    freeze_embeddings: bool = True
+    dropout: float | None = None
+
+
+@dataclass(frozen=True)
+class Schedule:
+    epochs: int = 10
+    batch_size: int = 16
+    """Sentences in a step, on each device."""
+    learning_rate: float | None = None
+    """The backbone's peak rate. By default it suits the backbone's width."""
+    head_learning_rate: float | None = None
+    warmup: float = 0.1
+    weight_decay: float = 0.01
+    max_steps: int | None = None
+    """Shorten the whole schedule to this many steps, to try a recipe."""
+    precision: str = "auto"
+    checkpoint_seconds: float = 120
+
+    def __post_init__(self) -> None:
+        for name in ("epochs", "batch_size", "learning_rate", "head_learning_rate", "max_steps"):
+            value = getattr(self, name)
+            _require(value is None or value > 0, f"{name} must be above 0, not {value}.")
+        _require(
+            0 <= self.warmup < 1, f"warmup is a share of the steps, from 0 to below 1, not {self.warmup}."
+        )
+        _require(self.precision in ("auto", "bf16", "fp32"), "precision must be 'auto', 'bf16' or 'fp32'.")
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What the epoch, the style, the threshold and the calibration are chosen on."""
+
+    dev: tuple[str, ...] = ()
+    """Benchmarks whose dev splits are used. By default each source's own, or a tenth of it."""
+    dev_limit: int | None = None
+    """At most this many texts of each."""
+    task: str = ""
+    """By default the richest task that a dev set labels."""
+    styles: tuple[dict[str, float], ...] = ()
+    """Mixes of styles to choose among. By default the first source's style."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str = ""
+    method: str = "spans"
+    seed: int = 42
+    languages: tuple[str, ...] = ()
+    max_tokens: int = 96
+    start_from: str = ""
+    """A trained model to go on from, in place of `backbone` and `model`."""
+    harmonise: bool = False
+    """Bring the sets' spans to one convention; see `harmonise.py`."""
+    exclude_test_sentences: bool = False
+    """Remove every sentence of any benchmark's test split from the training and dev text."""
+    int8: bool = True
+    note: str = ""
+    """A sentence for the card about the category rules, such as who wrote them."""
+    sources: tuple[Source, ...] = ()
+    categories: tuple[tuple[str, ...], ...] = ()
+    """[pattern, broad category] rules. The first pattern found in a set's own name decides; "" means none."""
+    backbone: Backbone = field(default_factory=Backbone)
+    model: ExtractorConfig = field(default_factory=ExtractorConfig)
+    schedule: Schedule = field(default_factory=Schedule)
+    selection: Selection = field(default_factory=Selection)
+
+    def __post_init__(self) -> None:
+        _require(
+            self.method in METHODS, f"There is no method '{self.method}'. Choose from {', '.join(METHODS)}."
+        )
+        _require(self.max_tokens >= 8, f"max_tokens must be at least 8, not {self.max_tokens}.")
+        _require(self.seed >= 0, f"seed must not be negative, as {self.seed} is.")
+        for rule in self.categories:
+            _require(len(rule) == 2, f"A category rule is [pattern, category], not {list(rule)}.")
+            try:
+                re.compile(rule[0])
+            except re.error as error:
+                raise InputError(
+                    f"The category pattern {rule[0]!r} is no regular expression: {error}."
+                ) from error
+        named = {style for mix in self.selection.styles for style in mix}
+        named |= {source.silence_style for source in self.sources if source.silence_style}
+        _require(named <= set(self.styles), f"No source has the style {sorted(named - set(self.styles))}.")
+
+    @property
+    def styles(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(source.style for source in self.sources))
+
+    def broad_category(self, name: str) -> str:
+        return next(
+            (broad for pattern, broad in self.categories if re.search(pattern, name, re.IGNORECASE)), ""
+        )
+
+
+def read_recipe(path: Path | None, overrides: dict[str, Any]) -> Recipe:
+    """The recipe at `path`, or the default one. `overrides` has dotted keys, and None for "as it is"."""
+    try:
+        data = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path else {}
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"The recipe '{path}' is not TOML in UTF-8: {error}.") from error
+    for key, value in overrides.items():
+        table, _, name = key.rpartition(".")
+        target = data.setdefault(table, {}) if table else data
+        if value is not None and isinstance(target, dict):
+            target[name] = value
+    try:
+        return settings.parse(Recipe, data)
+    except InputError as error:
+        raise InputError(f"In the recipe '{path}': {error}" if path else str(error)) from error

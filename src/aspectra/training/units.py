@@ -1,0 +1,76 @@
+"""Labelled examples as the segments that inference would see, with their labels in words."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from aspectra.runtime.queries import IMPLICIT_ASPECT, IMPLICIT_OPINION, NO_OPINION, Role, Term
+from aspectra.text.segments import LETTERS, Segment, Segmenter
+from aspectra.training.harmonise import moved
+from aspectra.types import SENTIMENTS, Coverage, Example, Mention, Span
+
+
+class Label(NamedTuple):
+    aspect: Term
+    opinion: Term
+    sentiment: int
+    category: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Unit:
+    text: str
+    segment: Segment
+    labels: tuple[Label, ...]
+    coverage: Coverage
+    source: int
+    style: int
+
+
+def sentences(example: Example, segmenter: Segmenter, skipped: Counter[str]) -> Iterator[Example]:
+    """One example for each segment. A segment that holds only part of a mention is left out and counted."""
+    segments = segmenter(example.text)
+    unplaced = len(segments) > 1 and any(not (m.aspect or m.opinion) for m in example.mentions)
+    for segment in segments:
+        start, end = segment.starts[0], segment.ends[-1]
+        inside = [[bool(segment.words_in(span)) for span in _spans(m)] for m in example.mentions]
+        own = tuple(
+            m
+            for m, found in zip(example.mentions, inside, strict=True)
+            if any(found) or not (found or unplaced)
+        )
+        if any(span.start < start - 1 or span.end > end + 1 for m in own for span in _spans(m)):
+            skipped["sentences that hold only part of a mention"] += 1
+        elif unplaced and not own:
+            skipped["sentences that may hold a mention with no words"] += 1
+        else:
+            yield _cut(replace(example, mentions=own), start, end)
+
+
+def _cut(example: Example, start: int, end: int) -> Example:
+    return moved(example, example.text[start:end], lambda at: min(max(at, start), end) - start)
+
+
+def _spans(mention: Mention) -> list[Span]:
+    return [span for span in (mention.aspect, mention.opinion) if span]
+
+
+def labels(
+    example: Example, segment: Segment, coverage: Coverage, max_words: int
+) -> tuple[Label, ...] | None:
+    """The mentions in words of `segment`, or None if one is no span that the model could predict."""
+    found = []
+    for mention in example.mentions:
+        unworded = IMPLICIT_OPINION if coverage.opinions else NO_OPINION
+        aspect = _term(segment, mention.aspect, Role.ASPECT) if mention.aspect else IMPLICIT_ASPECT
+        opinion = _term(segment, mention.opinion, Role.OPINION) if mention.opinion else unworded
+        if aspect is None or opinion is None or max(t.last - t.first for t in (aspect, opinion)) >= max_words:
+            return None
+        found.append(Label(aspect, opinion, SENTIMENTS.index(mention.sentiment), mention.category))
+    return tuple(dict.fromkeys(found))
+
+
+def _term(segment: Segment, span: Span, role: Role) -> Term | None:
+    words = [word for word in segment.words_in(span) if segment.kinds[word] == LETTERS]
+    return Term(role, words[0], words[-1]) if words else None
