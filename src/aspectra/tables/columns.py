@@ -15,6 +15,7 @@ _ABOUT_TEXT = re.compile(
     r"id|no|number|title|headline|summary|date|time|count|length|url|link|name|author|type|status|source"
     r"|language|rating|score|stars|reply|response"
 )
+_SUBJECTS = ("product", "item", "variation", "category", "address")
 _NAME_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+")
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W\d_]\S*")  # Chinese and Japanese have no spaces to count.
 
@@ -42,7 +43,7 @@ def names_text(name: str, expected: str | None = None) -> bool:
     """Whether `name` is the `expected` column or, without one, is a usual name for a column of reviews."""
     if expected is not None:
         return _fold(name) == _fold(expected)
-    words = [word.lower() for word in _NAME_WORDS.findall(name[:60])]
+    words = _words(name)
     return (
         len(words) <= 3
         and not name.rstrip().endswith((".", "!", ":"))
@@ -55,7 +56,7 @@ def is_text_name(name: str, expected: str | None = None) -> bool:
     """Stricter than `names_text`: "Review Text" passes, but "Great content" could be a review itself."""
     if expected is not None:
         return names_text(name, expected)
-    words = [word.lower() for word in _NAME_WORDS.findall(name[:60])]
+    words = _words(name)
     plain = " " not in name.strip() or all(_TEXT_WORD.fullmatch(word) for word in words)
     return plain and names_text(name)
 
@@ -74,8 +75,8 @@ def detect_text_column(table: Table) -> str:
             return group[0]
     if prose and not named:
         longest, *others = (words[column] or 0 for column in prose)
-        titled = any(_ABOUT_TEXT.fullmatch(word.lower()) for word in _NAME_WORDS.findall(prose[0]))
-        if not titled and longest >= 3 * max(others, default=0):
+        label = any(_ABOUT_TEXT.fullmatch(word) or word in _SUBJECTS for word in _words(prose[0]))
+        if not label and longest >= 3 * max(others, default=0):
             return prose[0]
     likely = list(dict.fromkeys([*named, *prose]))
     raise InputError(
@@ -91,6 +92,10 @@ def _mean_words(table: Table, column: str) -> float | None:
     filled = (value for value in values if cell_text(value).strip())
     counts = [len(_WORD.findall(value[:300])) if isinstance(value, str) else 0 for value in filled]
     return fmean(counts) if counts else None
+
+
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in _NAME_WORDS.findall(name[:60])]
 
 
 def _fold(name: str) -> str:

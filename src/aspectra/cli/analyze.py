@@ -1,0 +1,128 @@
+"""`aspectra analyze`: reviews in, opinions out."""
+
+import sys
+from collections.abc import Iterable
+from itertools import chain, islice
+from typing import Any
+
+import click
+
+import aspectra
+from aspectra.cli.console import notice
+from aspectra.cli.reading import read_options, reading_flags
+from aspectra.errors import InputError
+from aspectra.tables import check_destination, write_results
+from aspectra.tables.category_file import read_categories
+from aspectra.tables.opening import STDIN
+from aspectra.tables.reviews import Review, Reviews, Survey
+from aspectra.tables.writing import output_ending
+
+
+@click.command()
+@click.argument("inputs", nargs=-1, metavar="[INPUT]...")
+@click.option("--text", "texts", multiple=True, help="Analyse this text instead of files. May be repeated.")
+@click.option("-o", "--output", metavar="OUT", help="Write to a .jsonl, .csv, .tsv, .xlsx or .parquet file.")
+@click.option("--limit", type=click.IntRange(1), metavar="N", help="Preview only the first N rows.")
+@click.option("--model", metavar="M", help="A model folder, or owner/name on the Hugging Face Hub.")
+@click.option("--aspects", metavar="A,B", help="Give the sentiment towards only these words or phrases.")
+@click.option("--categories", metavar="A,B", help="Your own category names.")
+@click.option("--categories-file", metavar="F", help="Category names, one a line, as 'name: description'.")
+@click.option("--preset", metavar="P", help="Categories for restaurant, laptop, hotel, books or clothing.")
+@click.option("--explain", is_flag=True, help="Add the weights behind each prediction.")
+@click.option(
+    "--min-confidence", type=click.FloatRange(0, 1), metavar="X", help="Leave out mentions below X."
+)
+@click.option("--id-column", metavar="C", help="The column of ids.  [default: id or review_id]")
+@reading_flags
+@click.option("--threads", type=click.IntRange(1), metavar="N", help="Cores to use.  [default: all]")
+@click.option(
+    "--max-characters",
+    type=click.IntRange(1),
+    default=1_000_000,
+    show_default=True,
+    metavar="N",
+    help="A longer text gets the status 'error'.",
+)
+def analyze(inputs: tuple[str, ...], texts: tuple[str, ...], output: str | None, **flags: Any) -> None:
+    """Find the aspects, opinions and sentiments in reviews.
+
+    INPUT is CSV, TSV, Excel, JSON, JSON Lines, Parquet, or plain text with a review a line; it may be
+    gzipped. Without one, or with -, standard input is read. Without -o, the results are a table on a
+    terminal and JSON Lines in a pipe. With -o, an interrupted run goes on when it is started again.
+
+    \b
+      aspectra analyze --text "Lovely screen, but the battery is weak."
+      aspectra analyze reviews.csv -o results.xlsx
+    """
+    from aspectra.cli.run import Run
+
+    output = None if output == "-" else output
+    options = _pipe_options(flags)
+    if output is not None:
+        output_ending(output)
+        check_destination(output, filter(None, (*inputs, flags["categories_file"])))
+    source = _source(inputs, texts, flags)
+    reviews, survey = _looked_over(source)
+    analyzer = aspectra.load(flags["model"], threads=flags["threads"], max_characters=flags["max_characters"])
+    run = Run(analyzer, options, reviews, survey)
+
+    notices = []
+    if output is None:
+        run.show()
+    else:
+        preview = flags["limit"] is not None
+        with run.journal(output, max_characters=flags["max_characters"], preview=preview) as journal:
+            notices += [*write_results(output, journal.records), f"Wrote {output}"]
+    if isinstance(source, Reviews):
+        notice(run.tally.summary(analyzer.languages, source.blank_rows))
+    if run.tally.rows == flags["limit"]:
+        notice(f"Stopped at --limit {flags['limit']}.")
+    for message in notices:
+        notice(message)
+
+
+def _source(inputs: tuple[str, ...], texts: tuple[str, ...], flags: dict[str, Any]) -> Iterable[Review]:
+    if texts and inputs:
+        raise InputError(f"Give files or --text, not both. If {inputs[0]!r} is part of the text, add quotes.")
+    if texts:
+        return [Review("--text", row, text) for row, text in enumerate(texts[: flags["limit"]], 1)]
+    if not inputs and (sys.stdin is None or sys.stdin.isatty()):
+        raise InputError('Name a file of reviews, pipe them in, or give --text "The soup was cold."')
+    return Reviews(
+        inputs or [STDIN],
+        read_options(flags),
+        id_column=flags["id_column"],
+        limit=flags["limit"],
+        notify=notice,
+    )
+
+
+def _looked_over(source: Iterable[Review]) -> tuple[Iterable[Review], Survey | None]:
+    """Read files through once, so that a fault in the last one shows now and not after the long work."""
+    if isinstance(source, Reviews) and not source.repeatable:
+        rest = iter(source)
+        return chain(list(islice(rest, 1)), rest), None
+    return source, Survey.of(source)
+
+
+def _pipe_options(flags: dict[str, Any]) -> dict[str, Any]:
+    given = [name for name in ("categories", "categories_file", "preset") if flags[name] is not None]
+    if len(given) > 1:
+        raise InputError("Give only one of --categories, --categories-file and --preset.")
+    path = flags["categories_file"]
+    return {
+        "aspects": _names(flags["aspects"], "--aspects"),
+        "categories": _names(flags["categories"], "--categories") if path is None else read_categories(path),
+        "preset": flags["preset"],
+        "explain": flags["explain"],
+        "min_confidence": flags["min_confidence"],
+    }
+
+
+def _names(listed: str | None, flag: str) -> list[str] | None:
+    if listed is None:
+        return None
+    names = [name.strip() for name in listed.split(",") if name.strip()]
+    if not names:
+        raise InputError(f"{flag} needs names with commas between them, as in {flag} price,service")
+    return names

@@ -1,0 +1,110 @@
+"""One run of `aspectra analyze`: reviews through the analyzer, to standard output or by way of a journal."""
+
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from itertools import islice, tee
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from aspectra._version import __version__
+from aspectra.cli.console import notice
+from aspectra.cli.display import print_table, with_progress
+from aspectra.cli.tally import Tally, counted
+from aspectra.errors import InputError
+from aspectra.tables import Record
+from aspectra.tables.journal import Journal
+from aspectra.tables.reviews import Review, Survey
+
+if TYPE_CHECKING:
+    from aspectra import Analyzer
+
+
+class Run:
+    """`options` are those of `Analyzer.pipe`. Without a `survey` there is no total, and no resuming."""
+
+    def __init__(
+        self,
+        analyzer: "Analyzer",
+        options: Mapping[str, Any],
+        reviews: Iterable[Review],
+        survey: Survey | None,
+    ) -> None:
+        analyzer.pipe([], **options)  # Refuses bad options before any file is made.
+        self._analyzer, self._options, self._reviews, self._survey = analyzer, options, reviews, survey
+        self._total = None if survey is None else survey.count
+        self.tally = Tally()
+
+    def show(self) -> None:
+        """Send each result to standard output as soon as it is ready."""
+        if stdout_is_terminal():
+            print_table(self._records(0))
+        else:
+            with closing(with_progress(self._records(0), 0, self._total)) as records:
+                print_lines(records)
+
+    @contextmanager
+    def journal(self, destination: str, *, max_characters: int, preview: bool) -> Iterator[Journal]:
+        """A journal of all results, to write `destination` from. It outlasts any failure of the block."""
+        depends_on = {
+            "input": self._survey,
+            "model": (self._analyzer.fingerprint, self._analyzer.block_size, __version__),
+            "options": (self._options, max_characters),
+        }
+        with Journal(destination, depends_on) as journal:
+            try:
+                self._fill(journal)
+                yield journal
+            except KeyboardInterrupt:
+                notice(f"\nInterrupted. {self._kept(journal)}")
+                raise click.exceptions.Exit(130) from None
+            except BrokenPipeError:
+                journal.remove(others=False)
+                raise
+            except InputError as error:
+                raise InputError(f"{error} {self._kept(journal)}".rstrip()) from error
+            except OSError as error:
+                raise InputError(
+                    f"Cannot go on with {destination}: {error.strerror or error}. {self._kept(journal)}"
+                ) from error
+            journal.remove(others=not preview)
+
+    def _fill(self, journal: Journal) -> None:
+        journal.resume(self._analyzer.block_size, self._total)
+        if journal.count:
+            notice(f"Resuming after {counted(journal.count, 'row')} that an earlier run finished.")
+            for record in journal.records():
+                self.tally.add(record)
+        elif changes := journal.changes():
+            notice(
+                f"Starting from the first row: the {' and '.join(changes)} changed since the unfinished run."
+            )
+        with closing(with_progress(self._records(journal.count), journal.count, self._total)) as records:
+            for record in records:
+                journal.append(record)
+
+    def _records(self, skip: int) -> Iterator[Record]:
+        reviews, ahead = tee(islice(self._reviews, skip, None))
+        # A broken row keeps its place, so that blocks fall where they did in a run that is being resumed.
+        documents = self._analyzer.pipe((None if r.error else r.text for r in ahead), **self._options)
+        for review, document in zip(reviews, documents, strict=True):
+            record = review.record(document, self._analyzer.name)
+            self.tally.add(record)
+            yield record
+
+    def _kept(self, journal: Journal) -> str:
+        if not journal.count:
+            return ""
+        again = " Run the command again to go on from there." if self._survey else ""
+        return f"The results of {counted(journal.count, 'row')} are kept in {journal.path}.{again}"
+
+
+def stdout_is_terminal() -> bool:
+    return sys.stdout.isatty()
+
+
+def print_lines(records: Iterable[Record]) -> None:
+    """JSON Lines on standard output, in UTF-8 whatever the locale."""
+    for record in records:
+        click.echo(record.to_line(), nl=False)

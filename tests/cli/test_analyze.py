@@ -1,0 +1,271 @@
+"""`aspectra analyze` around a stand-in analyzer. Run as a script, this file is that command."""
+
+import json
+import os
+import re
+import resource
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+import aspectra
+from aspectra import Document, Mention, Sentiment, Span, Status
+from aspectra.cli import main
+from aspectra.tables import read_results
+
+
+class Fake:
+    """Finds "good X" and "bad X". The text "STOP" calls `stop`."""
+
+    name, fingerprint, languages, block_size = "fake", "1", ("en",), 4
+
+    def __init__(self):
+        self.seen, self.options, self.stop = [], None, lambda: None
+
+    def pipe(self, items, **options):
+        self.options = options
+        return map(self._document, items)
+
+    def _document(self, text):
+        if text == "STOP":
+            self.stop()
+        self.seen.append(text)
+        if not text:
+            return Document("", status=Status.EMPTY)
+        mentions = tuple(
+            Mention(
+                Span.of(text, *found.span(2)),
+                Span.of(text, *found.span(1)),
+                "quality",
+                Sentiment.POSITIVE if found[1] == "good" else Sentiment.NEGATIVE,
+                0.9,
+            )
+            for found in re.finditer(r"(good|bad) (\S+)", text)
+        )
+        return Document(text, mentions, warnings=("language: German",) if "Akku" in text else ())
+
+
+def interrupt():
+    raise KeyboardInterrupt
+
+
+@pytest.fixture
+def fake(monkeypatch, tmp_path):
+    fake = Fake()
+    monkeypatch.setitem(vars(aspectra), "load", lambda *args, **options: fake)
+    monkeypatch.chdir(tmp_path)
+    return fake
+
+
+@pytest.fixture
+def long_file(fake):
+    texts = [f"good tea{n}" for n in range(10)] + ["STOP", "bad mug"]
+    Path("in.csv").write_text("id,text\n" + "".join(f"{n},{text}\n" for n, text in enumerate(texts)))
+    return texts
+
+
+def analyze(*arguments, code=0, **options):
+    result = CliRunner().invoke(main, ["analyze", *arguments], catch_exceptions=False, **options)
+    assert result.exit_code == code, result.output
+    return result
+
+
+def lines(result):
+    return [json.loads(line) for line in result.stdout.splitlines()]
+
+
+def files():
+    return sorted(path.name for path in Path().iterdir())
+
+
+def test_a_table_becomes_json_lines_and_a_summary(fake):
+    Path("in.csv").write_text("ID,Zip,Review\n007,01,good tea\n008,02,\n\n009,3,a,b\n010,4,Der Akku\n011,5\n")
+    result = analyze("in.csv")
+    first, *rest = lines(result)
+    assert (first["source"], first["row"], first["id"], first["fields"]) == (
+        "in.csv",
+        1,
+        "007",
+        {"Zip": "01"},
+    )
+    assert first["mentions"][0]["aspect"] == {"text": "tea", "start": 5, "end": 8}
+    assert [line["status"] for line in rest] == ["empty", "error", "ok", "empty"]
+    assert rest[1]["text"] == "009,3,a,b"
+    for told in (
+        "column 'Review'",
+        "5 rows: 2 analysed, 2 empty, 1 error. 1 mention.",
+        "1 blank line",
+        "1 row in a language other than",
+        "row 3: line 5 has 4 cells",
+        "row 5: line 7 has only 2 of 3",
+    ):
+        assert result.stderr.count(told) == 1
+
+
+@pytest.mark.parametrize(
+    "piped",
+    [
+        "good tea\n\nbad mug, alas\n",
+        'n,text\n1,good tea\n2,\n3,"bad mug, alas"\n',
+        '{"text": "good tea"}\n{"text": null}\n{"Text": "bad mug, alas"}\n',
+    ],
+)
+def test_standard_input(fake, piped):
+    assert [line["text"] for line in lines(analyze(input=piped))] == ["good tea", "", "bad mug, alas"]
+
+
+def test_several_files_keep_their_names_rows_and_ids(fake):
+    for folder in "ab":
+        Path(folder).mkdir()
+        Path(folder, "in.jsonl").write_text('{"Key": 7, "body": "good tea", "tags": [1]}\n')
+    Path("c.csv").write_text("body,key\nbad mug,07\n")
+    result = analyze("a/in.jsonl", "b/in.jsonl", "c.csv", "--id-column", "KEY", "--text-column", "BODY")
+    assert [(line["source"], line["row"], line["id"], line["fields"]) for line in lines(result)] == [
+        ("a/in.jsonl", 1, 7, {"Key": 7, "tags": [1]}),
+        ("b/in.jsonl", 1, 7, {"Key": 7, "tags": [1]}),
+        ("c.csv", 1, "07", {"key": "07"}),
+    ]
+
+
+def test_a_terminal_gets_a_table_that_text_cannot_act_on(fake, monkeypatch):
+    monkeypatch.setattr("aspectra.cli.run.stdout_is_terminal", lambda: True)
+    shown = analyze("--text", "bad \x1b]0;x\x07[red]mug\udc80", "--text", "Monday", color=True).stdout
+    assert re.search(r"\\x1b\]0;x\\x07\[red\]mug\\udc80 +bad +quality +negative +0.90", shown)
+    assert "(no mentions)" in shown
+    assert "\x1b]" not in shown
+
+
+def test_flags_reach_the_analyzer(fake):
+    Path("c.txt").write_text("price: cost\nfit\n")
+    analyze(
+        "--text=a",
+        "--aspects=lid, battery life",
+        "--categories-file=c.txt",
+        "--explain",
+        "--min-confidence=.4",
+    )
+    assert fake.options == {
+        "aspects": ["lid", "battery life"],
+        "categories": {"price": "cost", "fit": None},
+        "preset": None,
+        "explain": True,
+        "min_confidence": 0.4,
+    }
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("in.csv gone.csv", "no file gone.csv"),
+        ("in.csv --text-column body", "no column 'body'. Its columns are: 'id', 'text'"),
+        ("in.csv --id-column key", "no column 'key'"),
+        ("in.csv -o ./in.csv", "would overwrite"),
+        ("in.csv -o out.pdf", ".jsonl"),
+        ("in.csv -o gone/out.csv", "no folder gone"),
+        ("in.csv ./in.csv", "named twice"),
+        ("in.csv --text a", "not both"),
+        ("in.csv --preset hotel --categories a", "only one of"),
+        ("in.csv --aspects ,", "--aspects needs names"),
+        ("-o out.csv", "no rows"),
+    ],
+)
+def test_bad_input_is_refused_before_any_work(fake, long_file, arguments, message):
+    assert message in analyze(*arguments.split(), code=2).stderr
+    assert fake.seen == []
+    assert files() == ["in.csv"]
+
+
+def test_parquet_without_its_extra_names_the_install_command(long_file, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    assert '".[parquet]"' in analyze("in.csv", "-o", "out.parquet", code=2).stderr
+
+
+@pytest.mark.parametrize("out", ["out.jsonl", "out.csv", "out.xlsx", "out.parquet"])
+def test_an_interrupted_run_goes_on_from_a_blocks_edge(fake, long_file, out):
+    Path(out).write_text("old")
+    fake.stop = interrupt
+    assert "10 rows are kept" in analyze("in.csv", "-o", out, code=130).stderr
+    assert Path(out).read_text() == "old"
+
+    fake.stop, fake.seen = lambda: None, []
+    assert "12 rows: 12 analysed" in analyze("in.csv", "-o", out).stderr
+    assert fake.seen == long_file[8:]
+    assert [record.to_dict() for record in read_results(out)] == lines(analyze("in.csv"))
+    assert files() == ["in.csv", out]
+
+
+@pytest.mark.parametrize("changed", ["input", "model", "options"])
+def test_a_change_starts_the_run_again(fake, long_file, changed):
+    fake.stop = interrupt
+    analyze("in.csv", "-o", "out.csv", code=130)
+    fake.stop, fake.seen = lambda: None, []
+    if changed == "input":
+        Path("in.csv").write_text(Path("in.csv").read_text().replace("tea1", "pot1"))
+    if changed == "model":
+        fake.fingerprint = "2"
+    result = analyze("in.csv", "-o", "out.csv", *["--explain"] * (changed == "options"))
+    assert f"the {changed} changed" in result.stderr
+    assert len(fake.seen) == 12
+    assert files() == ["in.csv", "out.csv"]
+
+
+def test_a_preview_leaves_an_interrupted_run_alone(fake, long_file):
+    fake.stop = interrupt
+    analyze("in.csv", "-o", "out.csv", code=130)
+    assert "Stopped at --limit 2" in analyze("in.csv", "-o", "out.csv", "--limit", "2").stderr
+    assert len(list(read_results("out.csv"))) == 2
+    fake.stop = lambda: None
+    assert "Resuming after 8 rows" in analyze("in.csv", "-o", "out.csv").stderr
+
+
+def test_piped_input_is_never_resumed(fake):
+    fake.stop = interrupt
+    analyze("-o", "out.jsonl", input="a\n" * 5 + "STOP\n", code=130)
+    analyze("-o", "out.jsonl", input="b\n" * 5)
+    assert [record.document.text for record in read_results("out.jsonl")] == ["b"] * 5
+
+
+def command(*arguments, **options):
+    return subprocess.run([sys.executable, __file__, "analyze", *arguments], capture_output=True, **options)
+
+
+def test_a_second_run_on_the_same_output_is_refused(fake, long_file):
+    second = []
+    fake.stop = lambda: second.append(command("in.csv", "-o", "out.csv"))
+    analyze("in.csv", "-o", "out.csv")
+    assert b"Another run" in second[0].stderr
+    assert len(list(read_results("out.csv"))) == 12
+
+
+def test_a_killed_run_ends_with_the_same_rows(fake, long_file):
+    assert command("in.csv", "-o", "out.jsonl").returncode == -signal.SIGKILL
+    assert "Resuming after 8 rows" in analyze("in.csv", "-o", "out.jsonl").stderr
+    assert Path("out.jsonl").read_bytes() == analyze("in.csv").stdout_bytes
+
+
+@pytest.mark.parametrize(("room", "resumed"), [(2000, 4), (4500, 12)], ids=["analysing", "writing"])
+def test_a_full_disk_destroys_nothing(fake, long_file, room, resumed):
+    Path("in.csv").write_text(Path("in.csv").read_text().replace("STOP", "Fine"))
+    Path("out.xlsx").write_text("old")
+    full = command(
+        "in.csv", "-o", "out.xlsx", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+    )
+    assert full.returncode == 2
+    assert b"are kept" in full.stderr
+    assert b"Traceback" not in full.stderr
+    assert Path("out.xlsx").read_text() == "old"
+    assert f"Resuming after {resumed} rows" in analyze("in.csv", "-o", "out.xlsx").stderr
+    assert len(list(read_results("out.xlsx"))) == 12
+    assert files() == ["in.csv", "out.xlsx"]
+
+
+if __name__ == "__main__":
+    killed = Fake()
+    killed.stop = lambda: os.kill(os.getpid(), signal.SIGKILL)
+    aspectra.load = lambda *args, **options: killed
+    sys.dont_write_bytecode = True
+    main()
