@@ -61,3 +61,36 @@ def test_an_unknown_id_gets_a_suggestion(command):
     result = run(command, "mam")
     assert result.exit_code == 2
     assert "Did you mean mams" in result.stderr
+
+
+def test_stats_lists_every_unusable_row_of_a_file_and_other_commands_the_first_few(tmp_path):
+    path = tmp_path / "mine.csv"
+    path.write_text("text,aspect,sentiment\nGood tea,tea,pos\n" + "Good tea,mug,pos\n" * 8)
+    assert run("stats", path).stdout.count("Copy 'mug'") == 8
+    report = run("convert", path, "-o", tmp_path / "out.jsonl").stderr
+    assert report.count("Copy 'mug'") == 5
+    assert "3 more like these" in report
+
+
+def test_convert_a_benchmark(mirrored, tmp_path):
+    result = run("convert", "fsqp", "-o", tmp_path / "out.jsonl")
+    first, _ = map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines())
+    assert first["mentions"][0]["aspect"] == {"text": "tea", "start": 5, "end": 8}
+    assert "The source has no offsets" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["-o", "test.txt", "--to", "hash-quad"], "would overwrite"),
+        (["-o", "out.txt"], "Choose one with --to"),
+        (["-o", "out.txt", "--to", "conll"], "Cannot write 'conll'"),
+        (["-o", "out.csv", "--split", "dev"], "only benchmarks have splits"),
+        (["-o", "out.csv", "--sentiment-values", "positive"], "takes pairs"),
+    ],
+)
+def test_convert_refusals(mirrored, monkeypatch, arguments, message):
+    monkeypatch.chdir(mirrored.parent)
+    result = run("convert", "test.txt", *arguments)
+    assert (result.exit_code, message in result.stderr) == (2, True)
+    assert [path.read_bytes() for path in mirrored.parent.iterdir()] == [LINES]

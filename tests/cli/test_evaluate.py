@@ -57,3 +57,90 @@ def test_an_unknown_split_exits_with_2():
     result = run("lap14", "--split", "dev")
     assert result.exit_code == 2
     assert "Choose from: train, test" in result.stderr
+
+
+RICE = "Good rice, then bad rice."
+GOLD = (
+    f'text,aspect,sentiment,start,end\n"{RICE}",rice,pos,5,9\n"{RICE}",rice,neg,20,24\nNice tea,tea,pos,,\n'
+)
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, content):
+        (tmp_path / name).write_text(content, encoding="utf-8")
+        return tmp_path / name
+
+    return write
+
+
+def scored(write, predictions, gold=GOLD, name="predicted.csv"):
+    result = run(write("gold.csv", gold), "--predictions", write(name, predictions), "--json")
+    report = json.loads(result.stdout)
+    pair = report["scores"]["pair"]
+    return (pair["right"], pair["predicted"], pair["gold"]), report
+
+
+def test_repeated_and_unusable_predictions_count_as_wrong(write):
+    rows = f'"{RICE}",rice,pos,5,9\n' * 2 + f'"{RICE}",noodles,neg,,\nUnknown text,text,pos,,\n'
+    counts, report = scored(write, "text,aspect,sentiment,start,end\n" + rows)
+    assert counts == (1, 3, 3)
+    assert report["given"] is None
+    assert [note.split(",")[0] for note in report["notes"]] == [
+        "Texts without a prediction",
+        "Predicted texts that are not in the data: 1.",
+        "Predictions that cannot be used",
+    ]
+
+
+def test_predictions_match_in_any_order_and_spacing(write):
+    lines = "nice  tea####[([1], [0], 'POS')]\nGood rice , then bad rice .####[([5], [4], 'NEG')]\n"
+    counts, report = scored(write, lines, name="predicted.txt")
+    assert counts == (2, 2, 3)
+    assert "match:offsets" in report["scores"]["pair"]["signature"]
+
+
+def test_predictions_without_offsets_are_matched_by_term(write):
+    counts, report = scored(write, f'text,aspect,sentiment\n"{RICE}",rice,neg\n')
+    assert counts == (1, 1, 3)
+    assert "match:terms" in report["scores"]["pair"]["signature"]
+
+
+def test_answers_for_copies_of_a_text_do_not_pile_up(write):
+    gold = "Nice tea####[([1], [0], 'POS')]\n" * 2
+    assert scored(write, "text,aspect,sentiment\n" + "Nice tea,tea,pos\n" * 2, gold)[0] == (2, 2, 2)
+
+
+def test_a_system_that_found_nothing_scores_zero(write):
+    assert scored(write, '{"text": "Nice tea", "mentions": []}\n', name="none.jsonl")[0] == (0, 0, 3)
+
+
+def test_two_systems_are_compared(write):
+    gold, other = write("gold.csv", GOLD), write("other.csv", GOLD.replace("tea,pos", "tea,neg"))
+    arguments = gold, "--predictions", other, "--predictions", gold
+    report = json.loads(run(*arguments, "--json").stdout)
+    assert report["second"]["given"]["accuracy"] == 1
+    assert report["comparisons"]["pair"]["difference"] == pytest.approx(1 / 3)
+    assert report["mistakes"]["sentiment"]["examples"][0]["text"] == "Nice tea"
+    assert re.search(r"pair F1 +66.7 +100.0 +\+33.3 .* 1.0000\n", run(*arguments).stdout)
+    assert run(*arguments, "--model", "default").exit_code == 2
+
+
+def test_own_labels_are_reported_by_row_and_cannot_act_on_the_terminal(write, monkeypatch):
+    monkeypatch.setitem(vars(aspectra), "load", lambda model: SecondWord())
+    labels = write(
+        "mine.csv", "said,thing,sentiment\nPoor mug [red]\x1b[2J,mug,neg\nNice tea,\x1b[2Jcup,pos\n"
+    )
+    result = run(labels, "--text-column", "said", "--aspect-column", "thing")
+    assert "mine.csv, line 3: term is not in the text" in result.stderr
+    assert "sentiment: Poor mug [red]\\x1b[2J\n" in result.stdout
+    assert "calibration error of confidence in pair: 0.800" in result.stdout
+    assert "\x1b" not in result.output
+
+
+def test_predictions_for_other_data_are_refused(write):
+    result = run(
+        write("gold.csv", GOLD), "--predictions", write("p.csv", "text,aspect,sentiment\nA mug,mug,pos\n")
+    )
+    assert result.exit_code == 2
+    assert "No text in p.csv is in gold.csv" in result.stderr

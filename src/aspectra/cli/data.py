@@ -1,17 +1,25 @@
-"""`aspectra data`: list, fetch and describe labelled data."""
+"""`aspectra data`: list, fetch, describe and convert labelled data."""
 
 import json
+from dataclasses import asdict
 from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
+from aspectra.cli.console import notice, printable
 from aspectra.cli.grids import print_grid
+from aspectra.cli.labels import label_options, load_labels, refuse_split
 from aspectra.errors import InputError
+
+if TYPE_CHECKING:
+    from aspectra.corpora import LabelOptions
 
 
 @click.group()
 def data() -> None:
-    """List, fetch and describe labelled data."""
+    """List, fetch, describe and convert labelled data."""
 
 
 @data.command("list")
@@ -35,7 +43,6 @@ def list_(pattern: str, as_json: bool) -> None:
 @click.option("--split", help="Only this split.")
 def fetch(ids: tuple[str, ...], split: str | None) -> None:
     """Download benchmarks, check their hashes, and print where the files are. An id may hold a *."""
-    from aspectra.cli.console import notice
     from aspectra.corpora import BENCHMARKS
     from aspectra.corpora.download import local_copy
     from aspectra.corpora.registry import pinned_files
@@ -51,17 +58,25 @@ def fetch(ids: tuple[str, ...], split: str | None) -> None:
 @click.argument("source", metavar="DATA")
 @click.option("--split", help="Only this split of a benchmark.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-def stats(source: str, split: str | None, as_json: bool) -> None:
-    """Count the texts and labels of a benchmark, and what cannot be used."""
-    from aspectra.corpora import load_corpus, load_texts
-    from aspectra.corpora.registry import UNLABELLED, find_benchmark
+@label_options
+def stats(source: str, split: str | None, as_json: bool, labels: "LabelOptions") -> None:
+    """Count the texts and labels of a benchmark or of your own file, and what cannot be used."""
+    from aspectra.corpora import BENCHMARKS, load_corpus, load_texts
+    from aspectra.corpora.registry import UNLABELLED
     from aspectra.corpora.statistics import describe
 
-    benchmark = find_benchmark(source)
-    if benchmark.task == UNLABELLED:
+    details: list[str] = []
+    if source not in BENCHMARKS:
+        corpus = load_corpus(source, options=labels)
+        refuse_split(source, split)
+        details = [*corpus.notices, *map(str, corpus.problems)]
+        problems = [asdict(problem) for problem in corpus.problems]
+        summaries = [{**describe(corpus), "notices": corpus.notices, "problems": problems}]
+    elif BENCHMARKS[source].task == UNLABELLED:
         summaries = [{"data": source, "texts": len(load_texts(source))}]
     else:
-        summaries = [describe(load_corpus(source, name)) for name in ([split] if split else benchmark.splits)]
+        splits = [split] if split else BENCHMARKS[source].splits
+        summaries = [describe(load_corpus(source, name)) for name in splits]
     if as_json:
         _print_json(summaries)
         return
@@ -69,6 +84,26 @@ def stats(source: str, split: str | None, as_json: bool) -> None:
     names = dict.fromkeys(name for column in columns for name in column)
     rows = ([name, *(column.get(name, 0) for column in columns)] for name in names)
     print_grid(["", *(str(summary["data"]) for summary in summaries)], rows)
+    if details:
+        click.echo("\n".join(["", *map(printable, details)]))
+
+
+@data.command()
+@click.argument("source", metavar="DATA")
+@click.option("-o", "--output", required=True, metavar="OUT", help="Its ending picks the format.")
+@click.option("--to", metavar="F", help="label-studio (.json), semeval14-xml (.xml), hash-quad or hash-aste.")
+@click.option("--split", help="The split of a benchmark.  [default: test]")
+@label_options
+def convert(source: str, output: str, to: str | None, split: str | None, labels: "LabelOptions") -> None:
+    """Write labels in another format. .jsonl, .csv, .tsv, .xlsx and .parquet hold everything."""
+    from aspectra.corpora.export import write_corpus
+    from aspectra.tables import check_destination
+
+    check_destination(output, [source])
+    corpus = load_labels(source, split, labels, default_split="test")
+    for line in write_corpus(corpus, Path(output), to):
+        notice(line)
+    notice(f"Wrote {corpus.name} to {output}.")
 
 
 def _cells(summary: dict[str, object]) -> dict[str, object]:
@@ -79,7 +114,7 @@ def _cells(summary: dict[str, object]) -> dict[str, object]:
         elif name == "categories" and isinstance(value, dict) and value:
             cells[name] = len(value)
         elif name == "skipped" and isinstance(value, dict):
-            cells.update({f"not used, {reason}": count for reason, count in value.items()})
+            cells.update(value)
     return cells
 
 

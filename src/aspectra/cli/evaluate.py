@@ -1,44 +1,98 @@
-"""`aspectra evaluate`: score a model against labels."""
+"""`aspectra evaluate`: score a model or a file of predictions against labels, or compare two."""
 
 import json
 import sys
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 import aspectra
-from aspectra.cli.console import printable
-from aspectra.cli.grids import print_grid
-from aspectra.types import Document, Input
+from aspectra.cli.labels import label_options, load_labels
+from aspectra.errors import InputError
+from aspectra.types import Corpus, Document, Input
 
 if TYPE_CHECKING:
-    from aspectra.scoring import Evaluation
+    from aspectra.corpora import LabelOptions
+    from aspectra.scoring.systems import Answers
 
 
 @click.command()
 @click.argument("source", metavar="DATA")
-@click.option("--split", default="test", show_default=True, help="The split of a benchmark.")
-@click.option("--model", metavar="M", help="A model's folder or Hub name.  [default: the bundled model]")
+@click.option("--split", help="The split of a benchmark.  [default: test]")
+@click.option(
+    "--model", "models", metavar="M", multiple=True, help="A model's folder or Hub name, or 'default'."
+)
+@click.option("--predictions", "files", metavar="FILE", multiple=True, help="Another system's predictions.")
 @click.option("--all-mentions", is_flag=True, help="Count implicit mentions as wrong if DATA labels none.")
+@click.option(
+    "--examples", type=click.IntRange(0), default=2, metavar="N", help="Mistakes to show of each kind."
+)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with scores from 0 to 1.")
-def evaluate(source: str, split: str, model: str | None, all_mentions: bool, as_json: bool) -> None:
-    """Score a model on DATA, a benchmark's id."""
-    from aspectra import corpora, scoring
+@label_options
+def evaluate(
+    source: str,
+    split: str | None,
+    models: tuple[str, ...],
+    files: tuple[str, ...],
+    all_mentions: bool,
+    examples: int,
+    as_json: bool,
+    labels: "LabelOptions",
+) -> None:
+    """Score the bundled model on DATA, a benchmark's id or your own file of labels.
 
-    corpus = corpora.load_corpus(source, split)
-    evaluation = scoring.evaluate(_WithProgress(model), corpus, all_mentions=all_mentions)
+    --model and --predictions name other systems. Name two to compare them with a paired test.
+    """
+    from aspectra.cli.scorecard import print_comparisons, print_evaluation
+    from aspectra.scoring.evaluation import assess, compare_answers
+
+    if len(models) + len(files) > 2:
+        raise InputError(
+            "A paired test compares two systems. Give --model and --predictions twice at most in all."
+        )
+    corpus = load_labels(source, split, labels, default_split="test")
+    corpus, answers = _gather(corpus, models if models or files else ["default"], files)
+    results = [assess(one, corpus, all_mentions=all_mentions, examples=examples) for one in answers]
+    comparisons = compare_answers(answers[0], answers[1], corpus, all_mentions) if answers[1:] else []
+
     if as_json:
-        click.echo(json.dumps(evaluation.to_dict(), indent=2))
-    else:
-        _print_scores(evaluation)
+        report = results[0].to_dict()
+        if comparisons:
+            report |= {
+                "second": results[1].to_dict(),
+                "comparisons": {c.task: c.to_dict() for c in comparisons},
+            }
+        click.echo(json.dumps(report, indent=2))
+        return
+    print_evaluation(results[0])
+    if comparisons:
+        click.echo()
+        print_evaluation(results[1])
+        print_comparisons(results[0].system, results[1].system, comparisons)
+
+
+def _gather(corpus: Corpus, models: Sequence[str], files: Sequence[str]) -> tuple[Corpus, list["Answers"]]:
+    """Each system's answers, models first. If one leaves its terms' places open, all are matched by term."""
+    from aspectra.corpora.predictions import load_predictions
+    from aspectra.scoring.systems import answers_in_file, ask
+
+    predicted = [load_predictions(Path(file), corpus) for file in files]
+    answers = [ask(model, corpus) for model in list(map(_WithProgress, models))]
+    answers += [
+        answers_in_file(file, p.mentions, corpus, p.notes) for file, p in zip(files, predicted, strict=True)
+    ]
+    positions = corpus.coverage.positions and all(p.positions for p in predicted)
+    return replace(corpus, coverage=replace(corpus.coverage, positions=positions)), answers
 
 
 class _WithProgress:
     """A model that shows a bar on a terminal while it works."""
 
-    def __init__(self, model: str | None) -> None:
-        self._analyzer = aspectra.load(model)
+    def __init__(self, model: str) -> None:
+        self._analyzer = aspectra.load(None if model == "default" else model)
         self.name: str = self._analyzer.name
         self.categories: Sequence[str] = self._analyzer.categories
 
@@ -49,59 +103,3 @@ class _WithProgress:
         documents = self._analyzer.pipe(items, categories=categories)
         with click.progressbar(documents, len(items), file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
             return list(bar)
-
-
-def _percent(value: float, interval: tuple[float, float] | None = None) -> str:
-    spread = f" ({100 * interval[0]:.1f} to {100 * interval[1]:.1f})" if interval else ""
-    return f"{100 * value:.1f}{spread}"
-
-
-def _print_scores(evaluation: "Evaluation") -> None:
-    click.echo(printable(f"{evaluation.system} on {evaluation.data}: {evaluation.texts} texts"))
-    scores = evaluation.scores.values()
-    if scores:
-        click.echo()
-        print_grid(
-            ["task", "precision", "recall", "F1 (95% interval)", "right", "predicted", "gold", "left out"],
-            (
-                (
-                    s.task,
-                    _percent(s.precision),
-                    _percent(s.recall),
-                    _percent(s.f1, s.interval),
-                    s.right,
-                    s.predicted,
-                    s.gold,
-                    s.left_out,
-                )
-                for s in scores
-            ),
-        )
-    given = {"every label": evaluation.given} if evaluation.given else {}
-    if (
-        evaluation.given
-        and (distinct := evaluation.given_distinct)
-        and distinct.gold != evaluation.given.gold
-    ):
-        given["first label of a span"] = distinct
-    if given:
-        click.echo()
-        print_grid(
-            ["given aspects", "accuracy", "macro-F1", "gold", "unanswered"],
-            (
-                (
-                    name,
-                    _percent(s.accuracy, s.accuracy_interval),
-                    _percent(s.macro_f1, s.macro_f1_interval),
-                    s.gold,
-                    s.unanswered,
-                )
-                for name, s in given.items()
-            ),
-        )
-    if evaluation.skipped:
-        click.echo()
-        print_grid(["in the data, but not scored", "count"], evaluation.skipped.items())
-    click.echo()
-    for line in (*evaluation.notes, *(s.signature for s in scores), *(s.signature for s in given.values())):
-        click.echo(printable(line))

@@ -1,6 +1,7 @@
-"""Labelled data: the public benchmarks, read into one example type with character offsets."""
+"""Labelled data: the public benchmarks and users' own files, as examples with character offsets."""
 
 from aspectra.corpora.loading import load_corpus, load_texts, raw_texts
+from aspectra.corpora.options import LabelOptions
 from aspectra.corpora.registry import BENCHMARKS, Benchmark
 
-__all__ = ["BENCHMARKS", "Benchmark", "load_corpus", "load_texts", "raw_texts"]
+__all__ = ["BENCHMARKS", "Benchmark", "LabelOptions", "load_corpus", "load_texts", "raw_texts"]

@@ -33,11 +33,11 @@ NULL = "NULL"
 _LOOSE_TUPLE = re.compile(r"""[\[(]['"](.*?)['"], ['"]([^'"]*)['"], ['"]([\w ]*)['"][\])](?:, |$)""")
 
 
-def numbered_lines(content: str) -> Iterator[tuple[int, str]]:
+def numbered_lines(content: str) -> Iterator[tuple[str, str]]:
     """The lines that are not blank. Only a line feed ends one: some texts hold other line separators."""
     for number, line in enumerate(content.split("\n"), 1):
         if line.strip():
-            yield number, line.removesuffix("\r")
+            yield f"line {number}", line.removesuffix("\r")
 
 
 def parse_literal(source: str) -> list[Any] | None:
@@ -55,9 +55,9 @@ def parse_literal(source: str) -> list[Any] | None:
 
 
 def _hash_lines(content: str, trailing_fields: int = 0) -> Iterator[tuple[Record, list[Any]]]:
-    for number, line in numbered_lines(content):
+    for place, line in numbered_lines(content):
         text, *rest = line.rsplit(SEPARATOR, 1 + trailing_fields)
-        record = Record(text, number)
+        record = Record(text, place)
         labels = parse_literal(rest[0]) if rest else None
         if labels is None:
             record.note(UNREADABLE, f"Expected the text, {SEPARATOR} and a list.")
@@ -98,7 +98,7 @@ def read_semeval(content: str) -> Iterator[Record]:
         return Mention(aspect, None, None, sentiment)
 
     for number, sentence in enumerate(ElementTree.fromstring(content).iter("sentence"), 1):
-        record = Record(sentence.findtext("text") or "", number, sentence.get("id"))
+        record = Record(sentence.findtext("text") or "", f"sentence {number}", sentence.get("id"))
         labels = [label.attrib for label in sentence.iter() if label.tag in ("aspectTerm", "Opinion")]
         if not labels and sentence.get("OutOfScope", "").upper() == "TRUE":
             record.note(OUT_OF_SCOPE)
@@ -116,15 +116,13 @@ def read_three_line(content: str) -> Iterator[Record]:
     lines = list(numbered_lines(content))
     records: dict[str, Record] = {}
     for at in range(0, len(lines), 3):
-        (number, template), *rest = lines[at : at + 3]
+        (place, template), *rest = lines[at : at + 3]
         if len(rest) < 2:
-            records[template] = Record(template, number).note(UNREADABLE, "The file ends inside a record.")
+            records[template] = Record(template, place).note(UNREADABLE, "The file ends inside a record.")
             break
         target, polarity = (line.strip() for _, line in rest)
         text = template.replace("$T$", target)
-        records.setdefault(text, Record(text, number)).add(
-            [(template.find("$T$"), target, polarity)], mention
-        )
+        records.setdefault(text, Record(text, place)).add([(template.find("$T$"), target, polarity)], mention)
     yield from records.values()
 
 
@@ -149,7 +147,7 @@ class _TermLabels:
         if pair in taken:
             raise Unusable(REPEATED)
         taken.add(pair)
-        return Mention(*pair, category.strip() or None, sentiment)
+        return Mention(*pair, None if category.strip() in (NULL, "") else category.strip(), sentiment)
 
     def _occurrences(self, term: str) -> Sequence[Span | None]:
         return [None] if term.strip().upper() == NULL else self._finder.find(term, mend=True)
@@ -190,9 +188,9 @@ def read_acos_tsv(content: str) -> Iterator[Record]:
             sentiment_of(RANKED.get(polarity, polarity)),
         )
 
-    for number, line in numbered_lines(content):
+    for place, line in numbered_lines(content):
         text, *labels = line.split("\t")
-        yield Record(text, number).add(filter(str.strip, labels), mention)
+        yield Record(text, place).add(filter(str.strip, labels), mention)
 
 
 def read_memd(content: str) -> Iterator[Record]:
@@ -207,9 +205,11 @@ def read_memd(content: str) -> Iterator[Record]:
     for number, item in enumerate(json.loads(content), 1):
         match item:
             case {"raw_words": str(text), "quadruples": list(labels)}:
-                yield Record(text, number).add(labels, mention)
+                yield Record(text, f"record {number}").add(labels, mention)
             case _:
-                yield Record("", number).note(UNREADABLE, "Expected `raw_words` and `quadruples`.")
+                yield Record("", f"record {number}").note(
+                    UNREADABLE, "Expected `raw_words` and `quadruples`."
+                )
 
 
 def read_phone(content: str) -> Iterator[Record]:

@@ -1,22 +1,37 @@
-"""From a benchmark's id to its examples or its texts."""
+"""From a benchmark's id, or a path, to examples or texts."""
 
 import itertools
+import os
 from dataclasses import replace
+from pathlib import Path
 
 from aspectra.corpora.download import local_copy
 from aspectra.corpora.formats import READERS, WITHOUT_POSITIONS
-from aspectra.corpora.records import NEVER_LABELLED, Record, assemble
-from aspectra.corpora.registry import UNLABELLED, Benchmark, find_benchmark, pinned_files
+from aspectra.corpora.options import LabelOptions
+from aspectra.corpora.records import NEVER_LABELLED, ReadCorpus, Record, assemble
+from aspectra.corpora.registry import BENCHMARKS, UNLABELLED, Benchmark, find_benchmark, pinned_files, suggest
 from aspectra.corpora.unlabelled import read_reviews
 from aspectra.errors import InputError
-from aspectra.types import Corpus
 
 
-def load_corpus(data: str, split: str) -> Corpus:
-    """The examples of one split of a benchmark, downloaded on first use."""
+def load_corpus(
+    data: str | os.PathLike[str], split: str | None = None, options: LabelOptions | None = None
+) -> ReadCorpus:
+    """One split of a benchmark, downloaded on first use, or the whole of a file of labels.
+
+    `split` applies only to a benchmark, and `options` only to a file.
+    """
+    if not (isinstance(data, str) and data in BENCHMARKS):
+        from aspectra.corpora.files import load_file  # Benchmarks need none of the table readers.
+
+        if not Path(data).exists():
+            raise InputError(f"{data} is neither a file nor a benchmark's id. {suggest(str(data))}")
+        return load_file(Path(data), options or LabelOptions())
     benchmark = find_benchmark(data)
     if benchmark.task == UNLABELLED:
         raise InputError(f"{data} has no labels. Choose a labelled benchmark from `aspectra data list`.")
+    if split is None:
+        raise InputError(f"Name a split of {data}: {', '.join(benchmark.splits)}.")
     records = _records(benchmark, split)
     if benchmark._unlabelled_run:
         _mark_never_labelled(records, benchmark._unlabelled_run)

@@ -1,5 +1,6 @@
 """What every reader yields, and how those records become a corpus with an account of what was left out."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -14,22 +15,24 @@ CONFLICT = "label: sentiment is 'conflict'"
 UNKNOWN_SENTIMENT = "label: unknown sentiment"
 BAD_OFFSETS = "label: offsets do not fit the text"
 NOT_IN_TEXT = "label: term is not in the text"
+AMBIGUOUS = "label: aspect occurs more than once"
 MALFORMED = "label: malformed"
 UNREADABLE = "record: labels cannot be parsed"
 NO_TEXT = "record: no text"
 NOTHING_USABLE = "record: no usable label"
 OUT_OF_SCOPE = "record: marked out of scope"
-NEVER_LABELLED = "record: in a stretch that was never labelled"
+NEVER_LABELLED = "record: never labelled"
 IMPLICIT = "outside the task: implicit aspect"
 REPEATED = "merged: repeated label"
-
-_HARMLESS = (IMPLICIT, REPEATED)
+MOVED = "mended: offsets moved to their term"
+NEAREST = "mended: of a repeated opinion, the nearest was taken"
 
 _SPELLINGS = {
-    **dict.fromkeys(("positive", "pos", "+"), Sentiment.POSITIVE),
+    **dict.fromkeys(("positive", "pos", "+", "good", "very positive"), Sentiment.POSITIVE),
     **dict.fromkeys(("neutral", "neu", "neut"), Sentiment.NEUTRAL),
-    **dict.fromkeys(("negative", "neg", "-"), Sentiment.NEGATIVE),
+    **dict.fromkeys(("negative", "neg", "-", "bad", "very negative"), Sentiment.NEGATIVE),
 }
+_BOTH_WAYS = ("conflict", "mixed")
 SIGNED = {"-1": "negative", "0": "neutral", "1": "positive"}
 RANKED = {"0": "negative", "1": "neutral", "2": "positive"}
 
@@ -44,14 +47,14 @@ class Unusable(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Problem:
-    """Something that could not be used, with its row, line or record number, counted from 1."""
+    """Something that could not be used as it stood, and where: a `place` such as "line 19"."""
 
-    row: int
+    place: str
     reason: str
     detail: str = ""
 
     def __str__(self) -> str:
-        return f"row {self.row}: {self.reason.partition(': ')[2]}" + (self.detail and f". {self.detail}")
+        return f"{self.place}: {self.reason.partition(': ')[2]}. {self.detail}".rstrip()
 
 
 @dataclass(slots=True)
@@ -59,25 +62,36 @@ class Record:
     """One text of a source, with the labels that could be read and the problems with the rest."""
 
     text: str
-    row: int
+    place: str
     id: str | None = None
     mentions: list[Mention] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
 
-    def note(self, reason: str, detail: str = "", row: int | None = None) -> "Record":
-        self.problems.append(Problem(row or self.row, reason, detail))
+    def note(self, reason: str, detail: str = "", place: str | None = None) -> "Record":
+        self.problems.append(Problem(place or self.place, reason, detail))
         return self
 
-    def add(self, labels: Iterable[T], read: Callable[["Record", T], Mention]) -> "Record":
+    def add(
+        self, labels: Iterable[T], read: Callable[["Record", T], Mention], place: str | None = None
+    ) -> "Record":
         """Read each raw label, noting those that fail."""
         for label in labels:
             try:
                 self.mentions.append(read(self, label))
             except Unusable as error:
-                self.note(error.reason, error.detail)
+                self.note(error.reason, error.detail, place)
             except (ValueError, TypeError, LookupError, AttributeError):  # Data of the wrong shape.
-                self.note(MALFORMED, f"Found {label!r:.80}.")
+                self.note(MALFORMED, f"Found {label!r:.80}.", place)
         return self
+
+    @property
+    def lost(self) -> int:
+        """How many labels could not be read."""
+        return sum(problem.reason.startswith("label:") for problem in self.problems)
+
+    @property
+    def dropped(self) -> bool:
+        return any(problem.reason.startswith("record:") for problem in self.problems)
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,15 +99,21 @@ class ReadCorpus(Corpus):
     """A corpus that also knows the row behind each count in `skipped`."""
 
     problems: tuple[Problem, ...] = field(default=(), repr=False)
+    notices: tuple[str, ...] = ()
+    """What was decided about the file as a whole."""
 
 
 def sentiment_of(label: str) -> Sentiment:
     spelling = label.strip().lower()
-    if spelling == "conflict":
+    if spelling in _BOTH_WAYS:
         raise Unusable(CONFLICT, "Give the positive and the negative opinion a label each.")
     if spelling not in _SPELLINGS:
         raise Unusable(UNKNOWN_SENTIMENT, f"Found {label!r:.40}; write positive, neutral or negative.")
     return _SPELLINGS[spelling]
+
+
+def is_sentiment(label: str) -> bool:
+    return label.strip().lower() in (*_SPELLINGS, *_BOTH_WAYS)
 
 
 def span_at(text: str, start: int, end: int) -> Span:
@@ -109,15 +129,14 @@ def assemble(name: str, records: Iterable[Record], coverage: Coverage) -> ReadCo
     """Keep each usable record. One that lost all its labels is dropped, or it would pass as opinion-free."""
     examples, problems = [], []
     for record in records:
-        reasons = [problem.reason for problem in record.problems if problem.reason not in _HARMLESS]
-        if not any(reason.startswith("record:") for reason in reasons):
+        if not record.dropped:
             if not record.text.strip():
-                record.note(NO_TEXT)
-            elif reasons and not record.mentions:
+                record.note(NO_TEXT, "Every row needs its text." if record.lost else "")
+            elif record.lost and not record.mentions:
                 record.note(NOTHING_USABLE)
             else:
                 examples.append(Example(record.text, tuple(record.mentions), record.id))
         problems += record.problems
-    problems.sort(key=lambda problem: problem.row)
+    problems.sort(key=lambda problem: [int(number) for number in re.findall(r"\d+", problem.place)[:1]])
     skipped = dict(Counter(problem.reason for problem in problems).most_common())
     return ReadCorpus(name, tuple(examples), coverage, skipped, tuple(problems))

@@ -39,6 +39,11 @@ class TermFinder:
             raise Unusable(NOT_IN_TEXT, f"Copy {term!r:.60} as the text spells it, in whole words.")
         return [Span.of(self._text, start, end) for start, end in whole]
 
+    def carry(self, span: Span, source: str) -> Span:
+        """The counterpart of a span of `source`, which differs from this text only in case and spacing."""
+        start, end = (len(squeeze(source[:edge])) for edge in (span.start, span.end))
+        return Span.of(self._text, self._origin[start], self._origin[end - 1] + 1)
+
     def _places(self, wanted: str) -> list[tuple[int, int]]:
         places = []
         at = self._squeezed.find(wanted) if wanted else -1

@@ -5,10 +5,13 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from aspectra.errors import InputError
+from aspectra.scoring.breakdown import mistakes, summarise
+from aspectra.scoring.comparison import Comparison, compare
+from aspectra.scoring.confidence import Calibration, calibration
 from aspectra.scoring.extraction import Score, score
 from aspectra.scoring.given import GivenScore, score_given
 from aspectra.scoring.systems import Answers, System, ask
-from aspectra.scoring.tasks import supported_tasks
+from aspectra.scoring.tasks import main_task, supported_tasks
 from aspectra.types import Corpus
 
 
@@ -17,7 +20,8 @@ class Evaluation:
     """`scores` has each task that the corpus supports, richest first; none if the system cannot extract.
 
     `given` counts every label of a given aspect and `given_distinct` the first of each span. `skipped` is
-    what the corpus's reader could not use, which no score includes.
+    what the corpus's reader could not use, which no score includes. `calibration` and `mistakes` are
+    those of the richest task.
     """
 
     data: str
@@ -26,6 +30,8 @@ class Evaluation:
     scores: Mapping[str, Score]
     given: GivenScore | None
     given_distinct: GivenScore | None
+    calibration: Calibration | None
+    mistakes: Mapping[str, Mapping[str, Any]]
     skipped: Mapping[str, int]
     notes: tuple[str, ...]
 
@@ -40,7 +46,9 @@ def evaluate(
     return assess(ask(analyzer, corpus), corpus, resamples=resamples, all_mentions=all_mentions)
 
 
-def assess(answers: Answers, corpus: Corpus, *, resamples: int, all_mentions: bool) -> Evaluation:
+def assess(
+    answers: Answers, corpus: Corpus, *, resamples: int = 1000, all_mentions: bool = False, examples: int = 2
+) -> Evaluation:
     if not any(example.mentions for example in corpus.examples):
         raise InputError(f"{corpus.name} has no usable label, so there is nothing to score against.")
     found, given = answers.found, answers.given
@@ -53,6 +61,12 @@ def assess(answers: Answers, corpus: Corpus, *, resamples: int, all_mentions: bo
         None if given is None else score_given(corpus, given, resamples=resamples, distinct=distinct)
         for distinct in (False, True)
     )
+    main = main_task(corpus.coverage)
+    calibrated, summary = None, {}
+    if found is not None:
+        summary = summarise(mistakes(corpus, found, main, all_mentions=all_mentions), examples)
+        if any(mention.confidence < 1 for mentions in found for mention in mentions):
+            calibrated = calibration(corpus, found, main, all_mentions=all_mentions)
     return Evaluation(
         data=corpus.name,
         system=answers.system,
@@ -60,9 +74,26 @@ def assess(answers: Answers, corpus: Corpus, *, resamples: int, all_mentions: bo
         scores=scores,
         given=every,
         given_distinct=distinct,
+        calibration=calibrated,
+        mistakes=summary,
         skipped=dict(corpus.skipped),
         notes=(*answers.notes, *_cost_of_lost_labels(corpus, scores)),
     )
+
+
+def compare_answers(first: Answers, second: Answers, corpus: Corpus, all_mentions: bool) -> list[Comparison]:
+    """A paired test for each task that both systems can do."""
+    comparisons = []
+    if first.found is not None and second.found is not None:
+        comparisons += [
+            compare(corpus, first.found, second.found, task, all_mentions=all_mentions)
+            for task in supported_tasks(corpus.coverage)
+        ]
+    if first.given is not None and second.given is not None:
+        comparisons.append(compare(corpus, first.given, second.given, "given"))
+    if not comparisons:
+        raise InputError(f"{first.system} and {second.system} share no task. Evaluate each by itself.")
+    return comparisons
 
 
 def _cost_of_lost_labels(corpus: Corpus, scores: Mapping[str, Score]) -> list[str]:

@@ -72,6 +72,17 @@ def ask(analyzer: System, corpus: Corpus) -> Answers:
     return Answers(analyzer.name, found, given, tuple(notes))
 
 
+def answers_in_file(name: str, predictions: Predictions, corpus: Corpus, notes: tuple[str, ...]) -> Answers:
+    """Saved predictions also answer for given aspects if they hold every gold aspect."""
+    answered = [
+        any(mention.aspect == gold.aspect for mention in mentions)
+        for example, mentions in zip(corpus.examples, predictions, strict=True)
+        for gold in example.mentions
+        if gold.aspect
+    ]
+    return Answers(name, predictions, predictions if answered and all(answered) else None, notes)
+
+
 def _questions(corpus: Corpus) -> dict[int, Input]:
     """Each example that has explicit aspects, by its index."""
     questions = {}

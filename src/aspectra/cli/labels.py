@@ -1,0 +1,92 @@
+"""Options and reports shared by the commands that read labels."""
+
+import functools
+from collections import Counter
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from aspectra.cli.console import notice, printable
+from aspectra.errors import InputError
+
+if TYPE_CHECKING:
+    from aspectra.corpora import LabelOptions
+    from aspectra.types import Corpus
+
+_COLUMNS = {
+    "text": "The column of texts.",
+    "aspect": "The column of aspect terms.",
+    "sentiment": "The column of sentiments.",
+    "opinion": "The column of opinion words.",
+    "category": "The column of categories.",
+    "start": "The column with the offset of an aspect's first character.",
+    "end": "The column with the offset after an aspect's last character.",
+}
+_SHOWN_PER_REASON = 5
+
+
+def label_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the flags for a file of labels. It receives them as one argument, `labels`."""
+
+    @functools.wraps(command)
+    def with_labels(**arguments: Any) -> None:
+        from aspectra.corpora import LabelOptions
+
+        labels = LabelOptions(
+            columns={role: name for role in _COLUMNS if (name := arguments.pop(f"{role}_column"))},
+            sentiment_values=_pairs(arguments.pop("sentiment_values")),
+            format=arguments.pop("input_format"),
+            **{name: arguments.pop(name) for name in ("encoding", "separator", "header_row", "sheet")},
+        )
+        command(labels=labels, **arguments)
+
+    options = [
+        *(click.option(f"--{role}-column", metavar="C", help=help) for role, help in _COLUMNS.items()),
+        click.option(
+            "--sentiment-values", metavar="V=S,...", help="What labels mean: 1=negative,5=positive."
+        ),
+        click.option("--input-format", metavar="F", help="The file's format, if its content misleads."),
+        click.option("--encoding", metavar="E", help="The file's encoding."),
+        click.option("--separator", metavar="S", help="The character between cells, or 'tab'."),
+        click.option(
+            "--header-row", type=click.IntRange(0), metavar="N", help="The header's row; 0 for none."
+        ),
+        click.option("--sheet", metavar="S", help="The sheet of a workbook."),
+    ]
+    decorated: Callable[..., None] = with_labels
+    for option in reversed(options):
+        decorated = option(decorated)
+    return decorated
+
+
+def load_labels(data: str, split: str | None, labels: "LabelOptions", *, default_split: str) -> "Corpus":
+    """Load DATA. For a user's file, say on standard error which rows cannot be used, and why."""
+    from aspectra.corpora import BENCHMARKS, load_corpus
+
+    corpus = load_corpus(data, split or default_split, labels)
+    if data in BENCHMARKS:
+        return corpus
+    refuse_split(data, split)
+    shown: Counter[str] = Counter()
+    for line in corpus.notices[:10]:
+        notice(printable(f"{corpus.name}: {line}"))
+    for problem in corpus.problems:
+        shown[problem.reason] += 1
+        if shown[problem.reason] <= _SHOWN_PER_REASON:
+            notice(printable(f"{corpus.name}, {problem}"))
+    if more := sum(max(0, count - _SHOWN_PER_REASON) for count in shown.values()) + len(corpus.notices[10:]):
+        notice(f"{more} more like these. `aspectra data stats` lists them all.")
+    return corpus
+
+
+def refuse_split(path: str, split: str | None) -> None:
+    if split:
+        raise InputError(f"{path} is a file, and only benchmarks have splits. Leave out --split.")
+
+
+def _pairs(text: str | None) -> dict[str, str]:
+    pairs = [item.rpartition("=") for item in text.split(",")] if text else []
+    if not all(value.strip() for value, _, _ in pairs):
+        raise InputError(f"--sentiment-values takes pairs such as 1=negative,5=positive, not {text!r}.")
+    return {value: meaning for value, _, meaning in pairs}
