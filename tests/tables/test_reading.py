@@ -17,7 +17,8 @@ ROWS = [
     {"id": "008", "rating": "2", "text": "Dry scones.\nCold tea."},
     {"id": "009", "rating": "3", "text": "It’s fine"},
 ]
-CSV = 'id,rating,text\n007,5,"Café was ""superb"", really; go."\n008,2,"Dry scones.\nCold tea."\n009,3,It’s fine\n'
+CSV = 'id,rating,text\n007,5,"Café was ""superb"", really; go."\n'
+CSV += '008,2,"Dry scones.\nCold tea."\n009,3,It’s fine\n'
 JSONL = "".join(json.dumps(row) + "\n" for row in ROWS)
 
 
@@ -61,11 +62,13 @@ SAVED = {
     "trailing-separators.csv": separated(",").replace("\r\n", ",\r\n"),
     "trailing-in-rows.csv": "id,rating,text\n" + separated(",").replace("\r\n", ",\r\n").split("\r\n", 1)[1],
     "gaps.csv": CSV.replace("008", "\n  \n008") + "\n\n",
+    "wrapped.csv": "".join('"' + row.replace('"', '""') + '"\n' for row in separated(",").split("\r\n")),
     "fenced.csv": f"```csv\n{CSV}```\n",
     "PACKED.CSV.GZ": gzip.compress(CSV.encode()),
     "no-ending": CSV,
     "lines.jsonl": JSONL,
     "lines.json": JSONL,
+    "commas.jsonl": JSONL.replace("}\n", "},\n"),
     "lines.jsonl.gz": gzip.compress(JSONL.encode()),
     "list.json": json.dumps(ROWS, indent=1),
     "one-line.jsonl": json.dumps(ROWS),
@@ -111,6 +114,20 @@ def test_a_single_column_keeps_its_commas_and_its_empty_reviews(read, header):
     assert texts(rows, column) == ["Good tea, bad mug", "", "Hot soup, cold bread", 'Nice, "very" nice']
 
 
+@pytest.mark.parametrize(
+    "reviews",
+    [["Good tea,bad mug", "Hot soup,cold bread"], ["Good tea, bad mug", "Paid 1,200 for it", "Hot, sweet"]],
+)
+def test_a_comma_in_every_review_makes_no_second_column(read, reviews):
+    assert texts(read("\n".join(["text", *reviews]))[1]) == reviews
+
+
+@pytest.mark.parametrize("title", ["", "Reviews\n"])
+def test_names_in_another_language_are_a_header(read, title):
+    _, rows = read(title + "Name;Meinung\nAnn;Guter Tee, schlechte Tasse\nBo;Heiß, süß\n")
+    assert texts(rows, "Meinung") == ["Guter Tee, schlechte Tasse", "Heiß, süß"]
+
+
 def test_a_table_without_a_header_loses_no_row(read):
     table, rows = read("1,5,Good tea\n2,1,Bad mug\n")
     assert texts(rows, "column_3") == ["Good tea", "Bad mug"]
@@ -123,7 +140,7 @@ def test_repeated_and_missing_names_keep_their_cells(read):
 
 
 def test_plain_text_is_a_review_a_line(read):
-    lines = ['"Good tea, bad mug', "", "Hot soup, cold\u2028bread", "[Edit] Fine, then"]
+    lines = ['"Good tea, bad mug', "", "Hot soup, cold\u2028bread", "[Edit] Fine, then", "Sorry, review"]
     _, rows = read("\r\n".join(lines) + "\n\n", "reviews.txt")
     assert texts(rows) == lines
 

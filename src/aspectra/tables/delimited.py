@@ -1,6 +1,7 @@
 """CSV and TSV: finding the separator, and reading on past a broken line."""
 
 import csv
+import io
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -47,6 +48,11 @@ def read_delimited(name: str, lines: Iterator[str], options: ReadOptions, log: L
             options = replace(options, header_row=max(1, options.header_row - 1))
         head, first_line = head[1:], 2
     dialect = _sniff(head, options)
+    if options.separator is None and dialect.separator == _NO_SEPARATOR and _is_wrapped(head, options):
+        log.notices.append("each row is wrapped in quotes, as a single cell. Reading the table inside them.")
+        lines = _unwrapped(chain(head, lines))
+        head = list(islice(lines, SAMPLE_ROWS))
+        dialect = _sniff(head, options)
     return grid_table(name, _split(chain(head, lines), dialect, first_line), "line", options, log)
 
 
@@ -59,9 +65,20 @@ def looks_delimited(head: Sequence[str], options: ReadOptions) -> bool:
         header = find_header(rows, options)
         if header is None or len(rows[header]) < 2 or len(rows[header]) != usual_width(rows):
             continue
-        if _names_text(rows[header], options) or (_agreement(rows) > 0.9 and _has_numbers(rows)):
+        named = _names_text(rows[header], options) and not rows[header][1].startswith(" ")
+        if named or (_agreement(rows) > 0.9 and _has_numbers(rows)):
             return True
     return False
+
+
+def _is_wrapped(head: Sequence[str], options: ReadOptions) -> bool:
+    """A spreadsheet that opened a table with the wrong separator saves each row as one quoted cell."""
+    return bool(head) and head[0].startswith('"') and looks_delimited(list(_unwrapped(head)), options)
+
+
+def _unwrapped(lines: Iterable[str]) -> Iterator[str]:
+    for cells in _split(lines, _Dialect(_NO_SEPARATOR), 1):
+        yield from io.StringIO(cells.raw if cells.error else "".join(cells.values) + "\n", newline="")
 
 
 def _sniff(head: Sequence[str], options: ReadOptions) -> _Dialect:
@@ -96,10 +113,14 @@ def _fit(head: Sequence[str], separator: str, options: ReadOptions) -> float:
     names = [] if header is None else rows[header]
     if len(names) > 1 and _names_text(names, options):
         return 2 + agreement
-    if usual_width(rows) < 2 or agreement < 0.5:
+    if usual_width(rows) < 2 or (agreement < 0.5 and len(names) < usual_width(rows)):
         return 0
-    spaced = all(cell.startswith(" ") for row in rows for cell in row[1:])
-    if spaced and not (_has_numbers(rows) and agreement > 0.9):
+    spaced = [cell.startswith(" ") for row in rows for cell in row[1:]]
+    lone_name = len(rows[0]) == 1 and _names_text(rows[0], options)  # The only header, or else a title.
+    like_prose = 2 * sum(spaced) > len(spaced) or (
+        lone_name and not (names and all(map(str.isidentifier, names)))
+    )
+    if like_prose and not (_has_numbers(rows) and agreement > 0.7):
         return 0
     return agreement + (len(names) == usual_width(rows))
 

@@ -45,7 +45,7 @@ def read_json(name: str, lines: Iterator[str], options: ReadOptions, log: Log) -
 
 
 def _is_json_lines(lines: Sequence[str]) -> bool:
-    if lines[0].strip() in ("[", "{") or lines[0].lstrip().startswith("[{"):
+    if lines[0].strip() in ("[", "{") or lines[0].lstrip().startswith(("[{", '["')):
         return False
     rows = list(line_rows(lines, Log()))
     return rows[0].error is None or 2 * sum(row.error is None for row in rows) >= len(rows)
@@ -60,9 +60,13 @@ def line_rows(lines: Iterable[str], log: Log) -> Iterator[Row]:
         number += 1
         place = f"line {line_number}"
         try:
-            yield _row(number, place, _DECODER.decode(line.lstrip("\ufeff")))
+            yield _row(number, place, _DECODER.decode(line.lstrip("\ufeff").rstrip().removesuffix(",")))
         except (ValueError, RecursionError) as error:
-            reason = error.msg if isinstance(error, json.JSONDecodeError) else "too large or too deep"
+            reason = (
+                error.msg.removesuffix(" at").removesuffix(" starting")
+                if isinstance(error, json.JSONDecodeError)
+                else "too large or too deep"
+            )
             yield Row(
                 number, place, {}, error=f"{place} is not valid JSON ({reason})", raw=line.rstrip("\r\n")
             )
