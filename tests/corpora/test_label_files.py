@@ -137,13 +137,28 @@ def test_offsets_that_are_a_little_off_still_choose_the_occurrence(load, offsets
     assert corpus.skipped == {records.MOVED: 1}
 
 
+def test_slips_of_typing_and_saving(load):
+    corpus = load(
+        "text,aspect,category,sentiment,start,end\n"
+        "Nice cafe\u0301,café,place,Positive.,,\n"
+        "Café or cafe,cafe,place,ＰＯＳ,#N/A,12\n"
+        f'"{CASE}",case,Place.,neg,1.7E+01,"21,0"\n'
+    )
+    assert list(brief(corpus).values()) == [
+        ["cafe\u0301@5//place/positive"],
+        ["cafe@8//place/positive"],
+        ["case@17//place/negative"],
+    ]
+    assert corpus.notices == ("read the category 'Place.' as 'place'.",)
+
+
 def test_each_unusable_row_is_reported_in_order(load):
     corpus = load(
         "text,aspect,sentiment,start,end\n"
         "Good tea,tea,positive,,\n"
         "Fair price,ice,positive,,\n"
         "Good tea,tea,lovely,,\n"
-        "Good tea,tea,positive,five,8\n"
+        "Good tea,,positive,five,8\n"
         "Good tea,tea,positive,,\n"
         "Good, hot tea,tea,positive,1,2\n"
         "Good tea,tea,,,\n"

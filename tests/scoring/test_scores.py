@@ -34,6 +34,11 @@ def test_a_repeat_or_a_part_of_a_word_earns_nothing(positions):
     assert score(corpus, [[replace(FIRST, aspect=ICE)]], "pair").recall == 0
 
 
+def test_gold_that_repeats_itself_scores_in_full_against_itself():
+    assert counts([FIRST] * 2, [FIRST], "quad") == counts([FIRST] * 2, [FIRST] * 2, "quad") == (1, 1, 1)
+    assert counts([FIRST] * 2, [FIRST] * 3, "quad") == (1, 2, 1)
+
+
 def test_totals_are_pooled_over_texts():
     result = score(corpus_of([FIRST, SECOND], [FIRST], []), [[FIRST], [], [SECOND]], "quad")
     assert (result.precision, result.recall, result.f1) == pytest.approx((1 / 2, 1 / 3, 2 / 5))

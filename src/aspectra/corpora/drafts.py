@@ -1,8 +1,10 @@
 """Labels as people write them, with a term, offsets or both, and how they become mentions."""
 
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from aspectra.corpora.records import (
@@ -25,7 +27,7 @@ from aspectra.errors import InputError
 from aspectra.types import Mention, Span
 
 _NOTHING = ("", "null", "none", "nan", "n/a", "#n/a", "-", "–", "—", "implicit")
-_WHOLE_NUMBER = re.compile(r"([+-]?\d{1,12})(?:[.,]0*)?")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]000")  # Could be one or a thousand.
 
 
 def is_nothing(cell: str) -> bool:
@@ -34,8 +36,12 @@ def is_nothing(cell: str) -> bool:
 
 
 def whole_number(cell: str) -> int | None:
-    found = _WHOLE_NUMBER.fullmatch(cell.strip().replace("−", "-"))
-    return int(found[1]) if found else None
+    """Spreadsheets and data frames may have saved 5 as 5.0, 5,0 or 5E+00."""
+    try:
+        number = float(cell.replace("−", "-").replace(",", "."))
+    except ValueError:
+        return None
+    return int(number) if number.is_integer() and not _THOUSANDS.fullmatch(cell.strip()) else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,8 +57,10 @@ class Term:
             return None
         start, end = whole_number(self.start), whole_number(self.end)
         if start is None or end is None:
+            if not is_nothing(self.text):
+                return None  # The term can still be looked for.
             found = f"Found {self.start!r:.20} and {self.end!r:.20}"
-            raise Unusable(BAD_OFFSETS, f"{found}; give two whole numbers, or leave both empty.")
+            raise Unusable(BAD_OFFSETS, f"{found}; give two whole numbers, or the term.")
         return None if (start, end) in ((0, 0), (-1, -1)) else (start, end)
 
 
@@ -104,9 +112,25 @@ def sentiment_values(
     return {}
 
 
+def unify_categories(entries: Sequence[Entry], notices: list[str]) -> None:
+    """Give names that differ only as typing does, such as "Price" and "price.", their commonest spelling."""
+    names = Counter(draft.category.strip() for entry in entries for draft in entry.drafts)
+    usual: dict[str, str] = {}
+    renamed = {}
+    for name, _ in names.most_common():
+        common = usual.setdefault(squeeze(unicodedata.normalize("NFKC", name)).rstrip("."), name)
+        if common != name and not is_nothing(name):
+            renamed[name] = common
+            notices.append(f"read the category {name!r:.60} as {common!r:.60}.")
+    for entry in entries if renamed else ():
+        entry.drafts = [
+            replace(d, category=renamed.get(d.category.strip(), d.category)) for d in entry.drafts
+        ]
+
+
 def _spelling(label: str) -> str:
     number = whole_number(label)
-    return label.strip().lower() if number is None else str(number)
+    return unicodedata.normalize("NFKC", label).strip(" .").lower() if number is None else str(number)
 
 
 class Placer:
@@ -126,7 +150,8 @@ class Placer:
         return TermFinder(self._text)
 
     def __call__(self, record: Record, draft: Draft) -> Mention:
-        sentiment = sentiment_of(self._values.get(_spelling(draft.sentiment), draft.sentiment))
+        spelling = _spelling(draft.sentiment)
+        sentiment = sentiment_of(self._values.get(spelling, spelling))
         category = None if is_nothing(draft.category) else draft.category.strip()
         aspects, opinions = (self._places(record, draft, term) for term in (draft.aspect, draft.opinion))
         if self._predictions:

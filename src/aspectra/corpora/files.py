@@ -8,7 +8,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from aspectra.corpora import label_studio, label_table
-from aspectra.corpora.drafts import Entry, Placer, sentiment_values
+from aspectra.corpora.drafts import Entry, Placer, sentiment_values, unify_categories
 from aspectra.corpora.formats import READERS, SEPARATOR, WITHOUT_POSITIONS
 from aspectra.corpora.options import LabelOptions
 from aspectra.corpora.records import ReadCorpus, Record, assemble
@@ -65,6 +65,7 @@ def read_file(path: Path, options: LabelOptions, *, predictions: bool = False) -
     contents = Contents()
     entries = _read_as_table(path, options, contents.notices, predictions)
     values = sentiment_values(entries, options.sentiment_values, contents.notices)
+    unify_categories(entries, contents.notices)
     for entry in entries:
         placer = Placer(entry.record.text, values, predictions=predictions)
         for draft in entry.drafts:

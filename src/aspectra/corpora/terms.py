@@ -1,6 +1,7 @@
 """Finding the place of a term that a source names without offsets."""
 
 import itertools
+import unicodedata
 from collections.abc import Container, Sequence
 
 import regex
@@ -17,8 +18,8 @@ Pair = tuple[Span | None, Span | None]
 
 
 def squeeze(text: str) -> str:
-    """What is left of a term when case and spacing are ignored."""
-    return "".join(text.split()).casefold()
+    """What is left of a term when case, spacing and the encoding of accents are ignored."""
+    return unicodedata.normalize("NFD", "".join(text.split()).casefold())
 
 
 class TermFinder:
@@ -48,7 +49,9 @@ class TermFinder:
         places = []
         at = self._squeezed.find(wanted) if wanted else -1
         while at >= 0:
-            places.append((self._origin[at], self._origin[at + len(wanted) - 1] + 1))
+            start, end = self._origin[at], self._origin[at + len(wanted) - 1] + 1
+            if squeeze(self._text[start:end]) == wanted:  # Not so when the match ends inside a letter.
+                places.append((start, end))
             at = self._squeezed.find(wanted, at + 1)
         return places
 

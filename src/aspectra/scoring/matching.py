@@ -19,13 +19,23 @@ class Outcome(NamedTuple):
 
 
 def outcomes(corpus: Corpus, predictions: Predictions, rules: Rules) -> Iterator[Outcome]:
-    """Each gold mention is matched at most once. Repeated gold is one; a repeated prediction is wrong."""
+    """Each gold mention is matched at most once.
+
+    Repeated gold is one mention. A repeated prediction is wrong, unless the gold repeats it as often.
+    """
     for example, mentions in zip(corpus.examples, predictions, strict=True):
+        labels, repeated_labels = rules.units(example.mentions)
         unmatched: dict[Key, list[Mention]] = {}
-        for gold in rules.units(example.mentions)[0]:
+        for gold in labels:
             unmatched.setdefault(rules.key(gold), []).append(gold)
-        units, wrong = rules.units(filter(rules.admits, mentions))
-        right = []
+        units, repeats = rules.units(filter(rules.admits, mentions))
+        excused = [rules.key(gold) for gold in repeated_labels]
+        right, wrong = [], []
+        for mention in repeats:
+            if (key := rules.key(mention)) in excused:
+                excused.remove(key)
+            else:
+                wrong.append(mention)
         for mention in units:
             if waiting := unmatched.get(rules.key(mention)):
                 waiting.pop(0)
