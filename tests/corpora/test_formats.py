@@ -144,8 +144,13 @@ def test_memd():
         "category": "Book#Quality",
         "sentiment": "NEG",
     }
-    corpus = read("memd-json", json.dumps([{"raw_words": "no last page", "quadruples": [quad]}, 7]))
-    assert labels(*corpus.examples) == [("last page", 3, None, None, "Book#Quality", "negative")]
+    corpus = read(
+        "memd-json",
+        json.dumps([{"raw_words": "no last page", "quadruples": [quad, {**quad, "category": "None"}]}, 7]),
+    )
+    assert labels(*corpus.examples) == [
+        ("last page", 3, None, None, c, "negative") for c in ("Book#Quality", None)
+    ]
     assert corpus.skipped == {records.UNREADABLE: 1}
 
 

@@ -67,6 +67,18 @@ def test_a_system_is_scored_on_the_job_that_it_can_do():
         evaluate(Optimist(refuses=(str, Input)), CORPUS)
 
 
+def test_a_model_that_takes_no_category_names_is_still_scored():
+    class Plain(Optimist):
+        def pipe(self, items, *, categories=None):
+            if categories:
+                raise InputError("trained without categories")
+            return super().pipe(items)
+
+    result = evaluate(Plain(categories=()), CORPUS)
+    assert result.scores["triplet"].recall == 0.5
+    assert "trained without categories" in result.notes[0]
+
+
 def test_a_failed_text_costs_recall_and_is_reported():
     result = evaluate(Optimist(fails_on="good tea"), CORPUS)
     assert (result.scores["quad"].recall, result.scores["quad"].gold) == (0, 2)

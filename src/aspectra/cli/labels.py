@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from aspectra.cli.console import notice, printable
+from aspectra.cli.reading import reading_flags
 from aspectra.errors import InputError
 
 if TYPE_CHECKING:
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
     from aspectra.types import Corpus
 
 _COLUMNS = {
-    "text": "The column of texts.",
     "aspect": "The column of aspect terms.",
     "sentiment": "The column of sentiments.",
     "opinion": "The column of opinion words.",
@@ -33,10 +33,11 @@ def label_options(command: Callable[..., None]) -> Callable[..., None]:
     def with_labels(**arguments: Any) -> None:
         from aspectra.corpora import LabelOptions
 
+        formats = arguments.pop("benchmark_format"), arguments.pop("input_format")
         labels = LabelOptions(
-            columns={role: name for role in _COLUMNS if (name := arguments.pop(f"{role}_column"))},
+            columns={role: name for role in ("text", *_COLUMNS) if (name := arguments.pop(f"{role}_column"))},
             sentiment_values=_pairs(arguments.pop("sentiment_values")),
-            format=arguments.pop("input_format"),
+            format=formats[0] or formats[1],
             **{name: arguments.pop(name) for name in ("encoding", "separator", "header_row", "sheet")},
         )
         command(labels=labels, **arguments)
@@ -46,13 +47,8 @@ def label_options(command: Callable[..., None]) -> Callable[..., None]:
         click.option(
             "--sentiment-values", metavar="V=S,...", help="What labels mean: 1=negative,5=positive."
         ),
-        click.option("--input-format", metavar="F", help="The file's format, if its content misleads."),
-        click.option("--encoding", metavar="E", help="The file's encoding."),
-        click.option("--separator", metavar="S", help="The character between cells, or 'tab'."),
-        click.option(
-            "--header-row", type=click.IntRange(0), metavar="N", help="The header's row; 0 for none."
-        ),
-        click.option("--sheet", metavar="S", help="The sheet of a workbook."),
+        click.option("--benchmark-format", metavar="F", help="Such as hash-aste, if the content misleads."),
+        reading_flags,
     ]
     decorated: Callable[..., None] = with_labels
     for option in reversed(options):

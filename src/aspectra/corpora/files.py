@@ -92,7 +92,7 @@ def _read_as_benchmark(path: Path, options: LabelOptions) -> Contents | None:
         records = list(READERS[format](content.lstrip() if format.endswith("xml") else content))
     except (ElementTree.ParseError, ValueError, TypeError, RecursionError) as error:
         raise InputError(
-            f"{path.name} is not valid {format} ({error}). Mend it there, or give another --input-format."
+            f"{path.name} is not valid {format} ({error}). Mend it there, or give --benchmark-format."
         ) from None
     return Contents(records, log.notices, format not in WITHOUT_POSITIONS)
 

@@ -79,6 +79,11 @@ def _token_span(text: str, start: int, end: int) -> Span | None:
     return Span.of(text, tokens[start][0], tokens[end - 1][1])
 
 
+def _category(name: str) -> str | None:
+    """MEMD spells a missing category "None"."""
+    return None if name.strip() in (NULL, "None", "") else name.strip()
+
+
 def _bounds(field: str) -> tuple[int, int]:
     start, end = field.split(",")
     return int(start), int(end)
@@ -147,7 +152,7 @@ class _TermLabels:
         if pair in taken:
             raise Unusable(REPEATED)
         taken.add(pair)
-        return Mention(*pair, None if category.strip() in (NULL, "") else category.strip(), sentiment)
+        return Mention(*pair, _category(category), sentiment)
 
     def _occurrences(self, term: str) -> Sequence[Span | None]:
         return [None] if term.strip().upper() == NULL else self._finder.find(term, mend=True)
@@ -200,7 +205,7 @@ def read_memd(content: str) -> Iterator[Record]:
         aspect, opinion = (
             _token_span(record.text, label[part]["from"], label[part]["to"]) for part in ("aspect", "opinion")
         )
-        return Mention(aspect, opinion, label["category"].strip(), sentiment_of(label["sentiment"]))
+        return Mention(aspect, opinion, _category(label["category"]), sentiment_of(label["sentiment"]))
 
     for number, item in enumerate(json.loads(content), 1):
         match item:
@@ -218,7 +223,7 @@ def read_phone(content: str) -> Iterator[Record]:
     def mention(record: Record, label: Sequence[str]) -> Mention:
         category, *places, polarity = label
         aspect, opinion = (None if p == (-1, -1) else span_at(record.text, *p) for p in map(_bounds, places))
-        return Mention(aspect, opinion, category.strip(), sentiment_of(RANKED.get(polarity, polarity)))
+        return Mention(aspect, opinion, _category(category), sentiment_of(RANKED.get(polarity, polarity)))
 
     for record, labels in _hash_lines(content):
         yield record.add(labels, mention)

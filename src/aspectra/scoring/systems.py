@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from aspectra.errors import ModelError
+from aspectra.errors import AspectraError, ModelError
 from aspectra.scoring.tasks import Predictions
 from aspectra.types import Corpus, Document, Input, Mention, Status
 
@@ -44,7 +44,7 @@ def ask(analyzer: System, corpus: Corpus) -> Answers:
             errors = [document.error for document in documents if document.status == Status.ERROR]
             if errors and len(errors) == len(documents):
                 raise ModelError(errors[0])
-        except ModelError as error:
+        except AspectraError as error:
             refusals.append(str(error))
             notes.append(f"{job} was not scored: {error}")
             return None
