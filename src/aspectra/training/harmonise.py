@@ -8,11 +8,11 @@ After `harmonise`:
 
 import random
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate
 
-from aspectra.types import Example, Span
+from aspectra.types import SENTIMENTS, Example, Span
 
 _LOOSE_SPACE = re.compile(
     r"(?<=\w) (?=n ?' ?t\b)|(?<=\w) (?=' ?(?:t|s|m|d|re|ve|ll)\b)|(?<=\w ') (?=(?:t|s|m|d|re|ve|ll)\b)",
@@ -28,6 +28,8 @@ _ARTICLE = re.compile(r"(?:the|a|an|this|these|my|their|our|its)\s+(?=\w)", re.I
 _PRONOUN = re.compile(
     r"it|its|this|that|these|those|they|them|he|she|him|her|one|ones|this one", re.IGNORECASE
 )
+_DOUBT = re.compile(r"\b(?:no|not|never|without|if|would|could|wish|need\w*|expect\w*)\b|n't", re.IGNORECASE)
+_JOINTS = (", ", ", ", ", ", ", ", ", but ", " and ", " ")
 _SHORT = 60
 
 
@@ -39,6 +41,11 @@ def moved(example: Example, text: str, place: Callable[[int], int]) -> Example:
 
     mentions = tuple(replace(m, aspect=move(m.aspect), opinion=move(m.opinion)) for m in example.mentions)
     return replace(example, text=text, mentions=mentions)
+
+
+def cut(example: Example, start: int, end: int) -> Example:
+    """The piece of `example` from `start` to `end`."""
+    return moved(example, example.text[start:end], lambda at: min(max(at, start), end) - start)
 
 
 def harmonise(example: Example) -> Example:
@@ -71,28 +78,34 @@ def _opinion(text: str, span: Span | None) -> Span | None:
 
 
 def splice(examples: Sequence[Example], count: int, rng: random.Random) -> list[Example]:
-    """`count` run-on sentences, each from two to four short examples whose terms are all explicit.
+    """`count` run-on sentences, from short examples whose terms are all explicit and from bare phrases.
 
     Parts are drawn evenly from each sentiment, so that neighbouring aspects often disagree.
     """
-    pools: dict[str, list[Example]] = {}
-    for example in examples:
-        if (
-            0 < len(example.text) <= _SHORT
-            and example.mentions
-            and all(m.aspect and m.opinion for m in example.mentions)
-        ):
-            pools.setdefault(example.mentions[0].sentiment, []).append(example)
-    usable = [pool for pool in pools.values() if len(pool) * 20 >= sum(map(len, pools.values()))]
+    explicit = [e for e in examples if e.mentions and all(m.aspect and m.opinion for m in e.mentions)]
+    clauses = _by_sentiment([example for example in explicit if len(example.text) <= _SHORT])
+    phrases = _by_sentiment([phrase for example in explicit for phrase in _phrases(example)])
+    kinds = [(pools, most) for pools, most in ((clauses, 3), (clauses + phrases, 4), (phrases, 7)) if pools]
     made = []
-    for _ in range(count if usable else 0):
-        whole = Example("")
-        for _ in range(rng.randint(2, 4)):
-            whole = _appended(
-                whole, rng.choice(rng.choice(usable)), rng.choice((", ", ", ", ", but ", " and "))
-            )
+    for _ in range(count if kinds else 0):
+        whole, (pools, most) = Example(""), rng.choice(kinds)
+        for _ in range(rng.randint(2, most)):
+            whole = _appended(whole, rng.choice(rng.choice(pools)), rng.choice(_JOINTS))
         made.append(replace(whole, text=whole.text + rng.choice((".", ""))))
     return made
+
+
+def _by_sentiment(examples: Sequence[Example]) -> list[list[Example]]:
+    """Without a sentiment so rare that its few examples would be drawn again and again."""
+    pools = ([e for e in examples if e.mentions[0].sentiment == sentiment] for sentiment in SENTIMENTS)
+    return [pool for pool in pools if len(pool) * 20 > len(examples)]
+
+
+def _phrases(example: Example) -> Iterator[Example]:
+    """Each opinion that stands right before its aspect, as in "slow service", where nothing can negate it."""
+    for m in () if _DOUBT.search(example.text) else example.mentions:
+        if m.aspect and m.opinion and m.opinion.end + 1 == m.aspect.start:
+            yield cut(replace(example, mentions=(m,)), m.opinion.start, m.aspect.end)
 
 
 def _appended(whole: Example, part: Example, joint: str) -> Example:

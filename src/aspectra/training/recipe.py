@@ -29,7 +29,7 @@ class Source:
     silence_style: str = ""
     """Half of its sentences without a mention teach this style, whose own sets may have none."""
     spliced: float = 0.0
-    """Made-up sentences to add, as a share of the set: two to four short ones, joined by commas."""
+    """Made-up sentences to add, as a share of the set: short ones and bare phrases, run together."""
 
     def __post_init__(self) -> None:
         _require(

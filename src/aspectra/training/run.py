@@ -45,7 +45,7 @@ def train(recipe: Recipe, folder: Path, console: Console, load: Loader = load_co
     if not accelerator.is_main_process:
         return None
     with replacing(folder) as new:
-        manifest = run.finish(new, epochs)
+        manifest = run.finish(new, epochs, accelerator.num_processes)
     checkpoint.remove()
     return manifest
 
@@ -91,7 +91,7 @@ class _Run:
             keep_best=self._chooses,
         )
 
-    def finish(self, folder: Path, epochs: list[float]) -> Manifest:
+    def finish(self, folder: Path, epochs: list[float], devices: int) -> Manifest:
         """Choose the style, export, and fit the threshold and calibration to the exported model."""
         extractor, recipe = self._start.extractor, self._recipe
         tried = [(self._in_style(mix), mix) for mix in self._mixes]
@@ -119,6 +119,7 @@ class _Run:
             "base": self._start.manifest.name,
             "recipe": _without_paths(asdict(recipe)),
             "data": [*self._start.manifest.training.get("data", ()), *self._credited_sources()],
+            "devices": devices,
             "epoch_f1": [round(score, 4) for score in epochs],
             "styles": [{"mix": mix, "f1": round(run.mean, 4)} for run, mix in tried],
             "dev_f1": {stage: {k: round(v, 4) for k, v in found.items()} for stage, found in scores.items()},

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from aspectra.runtime.queries import IMPLICIT_ASPECT, IMPLICIT_OPINION, NO_OPINION, Role, Term
 from aspectra.text.segments import LETTERS, Segment, Segmenter
-from aspectra.training.harmonise import moved
+from aspectra.training.harmonise import cut
 from aspectra.types import SENTIMENTS, Coverage, Example, Mention, Span
 
 
@@ -45,11 +45,7 @@ def sentences(example: Example, segmenter: Segmenter, skipped: Counter[str]) -> 
         elif unplaced and not own:
             skipped["sentences that may hold a mention with no words"] += 1
         else:
-            yield _cut(replace(example, mentions=own), start, end)
-
-
-def _cut(example: Example, start: int, end: int) -> Example:
-    return moved(example, example.text[start:end], lambda at: min(max(at, start), end) - start)
+            yield cut(replace(example, mentions=own), start, end)
 
 
 def _spans(mention: Mention) -> list[Span]:

@@ -1,0 +1,3 @@
+from aspectra.cli import main
+
+main(prog_name="aspectra")
