@@ -13,7 +13,7 @@ FUSED = "aspectra_fused"
 
 
 def attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None, scale: float) -> Tensor:
-    """[b, heads, n, d / heads] three times -> [b, n, heads, d / heads]. `bias` [b, 1, n, n] adds to the scores."""
+    """Three of [b, heads, n, size] -> [b, n, heads, size]. `bias` [b, 1, n, n] adds to the scores."""
     if not torch.onnx.is_in_onnx_export():
         bias = None if bias is None else bias.to(query.dtype)
         return functional.scaled_dot_product_attention(query, key, value, bias, scale=scale).transpose(1, 2)

@@ -223,7 +223,7 @@ class Analyzer:
     def _per_batch(
         self, segments: Sequence[Segment], work: Callable[[list[int]], T]
     ) -> list[tuple[list[int], T]]:
-        """Each batch's rows with the result of `work` on them. No thread outlives the call, so a fork is safe."""
+        """Each batch's rows with what `work` made of them. No thread outlives the call: a fork is safe."""
         batches = list(same_length(segments))
         if min(self._threads, len(batches)) <= 1:
             return [(rows, work(rows)) for rows in batches]

@@ -50,7 +50,7 @@ def _download(name: str) -> Path:
     except Exception as error:  # The client's errors for a missing model and for no network share no base.
         raise ModelError(
             f"There is no folder '{name}', and no Aspectra model of that name could be fetched from the "
-            f"Hugging Face Hub ({type(error).__name__}). Check the name, your connection and your access to it."
+            f"Hugging Face Hub ({type(error).__name__}). Check the name, your connection and your access."
         ) from error
 
 

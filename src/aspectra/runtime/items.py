@@ -23,8 +23,9 @@ def checked_text(text: object, limit: int) -> str:
         return text
     if text is None or type(text).__name__ in ("NAType", "NaTType") or (_is_number(text) and text != text):
         return ""
-    fix = {bytes: " Decode it first.", list: " Use pipe() for several texts."}.get(type(text), "")
-    raise InputError(f"A text must be a string, not {type(text).__name__}.{fix}")
+    kind = type(text).__name__
+    fix = {"bytes": " Decode it first.", "list": " Use pipe() for several texts."}.get(kind, "")
+    raise InputError(f"A text must be a string, not {kind}.{fix}")
 
 
 def _is_number(value: object) -> bool:
@@ -58,7 +59,8 @@ def asks(text: str, segments: Sequence[Segment], aspects: Sequence[Aspect] | Non
     given: list[list[tuple[Span, Term]]] = [[] for _ in segments]
     owners = [index for index, segment in enumerate(segments) if segment.owned]
     ends = [segments[index].ends[segments[index].owned[-1]] for index in owners]
-    for span, aspect in {span: aspect for aspect in aspects for span in locate(text, aspect)}.items():
+    places = {span: aspect for aspect in aspects for span in locate(text, aspect)}
+    for span, aspect in places.items():
         at = bisect_right(ends, span.start)
         words = segments[owners[at]].words_in(span) if at < len(owners) else range(0)
         if words:

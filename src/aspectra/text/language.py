@@ -8,17 +8,18 @@ from collections.abc import Sequence
 
 import regex
 
-# Words that are frequent in reviews in each language, and for languages other than English, are no English word.
+# Words that are frequent in reviews. Those of other languages are no English word.
 _COMMON = {
-    "en": "the and is was it this that with for not but very have are were of to in on my i you they we great "
-    "good love nice bad works at had best",
-    "de": "der das und ist nicht sehr ein eine ich mit auch aber für sind viel zu auf sich es wir gut wie nach "
-    "bei oder noch nur wird habe dem im leider alles kein keine schlecht",
+    "en": "the and is was it this that with for not but very have are were of to in on my i you they we "
+    "great good love nice bad works at had best",
+    "de": "der das und ist nicht sehr ein eine ich mit auch aber für sind viel zu auf sich es wir gut wie "
+    "nach bei oder noch nur wird habe dem im leider alles kein keine schlecht",
     "fr": "le les et est une très pas je nous mais avec dans des du un il que qui sont été était ne ce cette "
     "bon bonne bien trop au sur à la de en tout c'est",
     "es": "el los las y es muy una pero con por para que del un la de en está fue lo se más bien bueno buena "
     "todo nos su al mucho este esta sin comida",
-    "it": "il è e che non molto una per con ma della sono gli di la un anche più ho questo ottimo buono del le",
+    "it": "il è e che non molto una per con ma della sono gli di la un anche più ho questo ottimo buono "
+    "del le",
     "pt": "o é e que não muito uma com mas para foi os da de um em bom boa mais produto ótimo meu está",
     "nl": "het een en niet zeer erg maar voor van ik zijn ook te de dat op er goed heel lekker wij geen naar",
     "tr": "bir ve çok bu için ama değil ile daha güzel iyi gibi en de da var yok kötü olarak biraz",

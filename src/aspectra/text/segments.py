@@ -82,7 +82,7 @@ class Segmenter:
         cuts = {bisect_left(starts, start) for start in sentence_starts(visible, self._language)}
         segments: list[Segment] = []
         for first, stop in pairwise(sorted({*cuts, len(found)})):
-            words = []
+            words: list[_Word] = []
             for match in found[first:stop]:
                 start, end = match.span()
                 spaced = not words or visible[start - 1].isspace()

@@ -6,7 +6,10 @@ from aspectra.errors import InputError
 from aspectra.types import Aspect, Span
 
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}]"
-_LETTERS = rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}\p{{Emoji_Presentation}}]][[\p{{L}}\p{{N}}\p{{M}}_\u00ad]--{_UNSPACED}]*"
+_LETTERS = (
+    rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}\p{{Emoji_Presentation}}]]"
+    rf"[[\p{{L}}\p{{N}}\p{{M}}_\u00ad]--{_UNSPACED}]*"
+)
 # "isn't", "well-made" and "3.5" are one word each. A possessive "'s" is a word of its own.
 _JOINT = r"(?:-|['’](?![sS]\b)|(?<=\d)[.,](?=\d))"
 WORD = regex.compile(

@@ -57,7 +57,7 @@ def _shape(config: PreTrainedConfig, backbone: Backbone) -> None:
                 setattr(config, name, backbone.dropout)
 
 
-def _without_pooler(model: Any) -> Any:
+def _without_pooler(model: PreTrainedModel) -> PreTrainedModel:
     if hasattr(model, "pooler"):
-        model.pooler = None
+        model.register_module("pooler", None)
     return model

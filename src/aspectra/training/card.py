@@ -26,8 +26,9 @@ def card(manifest: Manifest) -> str:
     sections = [
         f"---\nlibrary_name: aspectra\nlanguage: [{', '.join(manifest.languages)}]\n---",
         f"# {_text(manifest.name)}",
-        f"An Aspectra model of the `{manifest.method}` method, trained from {_text(record['base'])}. It predicts "
-        f"{', '.join(predicts)} and sentiments. Load this folder with `aspectra.load(folder)` or `--model`.",
+        f"An Aspectra model of the `{manifest.method}` method, trained from {_text(record['base'])}. "
+        f"It predicts {', '.join(predicts)} and sentiments. "
+        "Load this folder with `aspectra.load(folder)` or `--model`.",
     ]
     if manifest.categories:
         sections.append(f"Default categories: {_text(', '.join(manifest.categories))}.")
@@ -46,12 +47,13 @@ def card(manifest: Manifest) -> str:
     sections += [
         "## Training data",
         _table(("set", "sentences", "labelled by", "terms, as stated"), sources),
-        "The terms are repeated as their sources state them. A repository's licence may not cover review text "
-        "that was taken from elsewhere. This card makes no legal promise, about the data or about the base model.",
+        "The terms are repeated as their sources state them. A repository's licence may not cover review "
+        "text that was taken from elsewhere. This card makes no legal promise about data or base model.",
     ]
     if record["recipe"]["exclude_test_sentences"]:
         sections.append(
-            "Every sentence of any benchmark's test split was removed before training; `model.json` has the counts."
+            "Every sentence of any benchmark's test split was removed before training. "
+            "`model.json` has the counts."
         )
     columns = list(record["dev_f1"])
     rows = [

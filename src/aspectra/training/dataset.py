@@ -118,7 +118,7 @@ class Dataset:
         return hashlib.sha256(repr((self._recipe, content)).encode()).hexdigest()
 
     def batches(self, epoch: int) -> list[Sequence[Unit]]:
-        """Shuffled batches of sentences of like length. A source of weight under 1 goes on where it stopped."""
+        """Shuffled batches of like length. A source of weight under 1 goes on where it stopped."""
         drawn: list[Unit] = []
         for index, (source, units) in enumerate(zip(self._recipe.sources, self._units, strict=True)):
             order = random.Random(f"{self._recipe.seed} order {index}").sample(units, len(units))

@@ -108,15 +108,9 @@ def _tidied(model: onnx.ModelProto) -> onnx.ModelProto:
     """Fold constants, and drop the stack traces, which hold paths of the machine that exported."""
     model = onnxscript.optimizer.optimize(model)
     graph = model.graph
-    for part in (
-        model,
-        graph,
-        *graph.node,
-        *graph.input,
-        *graph.output,
-        *graph.initializer,
-        *graph.value_info,
-    ):
+    values = (*graph.input, *graph.output, *graph.initializer, *graph.value_info)
+    parts: list[Any] = [model, graph, *graph.node, *values]
+    for part in parts:
         part.ClearField("metadata_props")
         part.ClearField("doc_string")
     return model

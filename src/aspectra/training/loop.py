@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,7 @@ from accelerate import Accelerator, DistributedDataParallelKwargs
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TextColumn
 from torch import nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from aspectra.errors import InputError
 from aspectra.training.checkpoint import Checkpoint
@@ -97,7 +99,8 @@ def fit(
             torch.manual_seed(hash((seed, step, device)) % 2**32)  # So a resumed run draws the same dropout.
 
             model.train()
-            loss = model(batches[(position * devices + device) % len(batches)], step)
+            with _attention_kernel(accelerator):
+                loss = model(batches[(position * devices + device) % len(batches)], step)
             if not torch.isfinite(loss):
                 raise InputError(
                     f"The loss became {loss.item()} at step {step + 1}. Try a lower learning rate."
@@ -128,6 +131,11 @@ def fit(
     task.objective.load_state_dict(state["best"])
     task.objective.eval()
     return list(state["scores"])
+
+
+def _attention_kernel(accelerator: Accelerator) -> AbstractContextManager[object]:
+    """On a CPU, the fused kernel's backward pass is slower on short sentences than plain products."""
+    return sdpa_kernel(SDPBackend.MATH) if accelerator.device.type == "cpu" else nullcontext()
 
 
 def _validate(task: Task, state: dict[str, Any]) -> None:

@@ -105,8 +105,8 @@ class SpansObjective(nn.Module):
             for t in self.categories.targets(source, label.category)
         ]
         if named:
-            at, groups, names = self._tensor(named).unbind(1)
-            loss += _CATEGORY_WEIGHT * self.categories(self.extractor, answers.topic[at], groups, names)
+            rows, groups, names = self._tensor(named).unbind(1)
+            loss += _CATEGORY_WEIGHT * self.categories(self.extractor, answers.topic[rows], groups, names)
 
         sentence, first, last, _ = asked["terms"][asked["pairs"][:, 0]].unsqueeze(-1).unbind(1)
         position = torch.arange(inputs["mask"].shape[1], device=first.device)

@@ -2,8 +2,8 @@
 
 - Activation scales are fixed at export. Dynamic ones would make a result depend on its batch mates.
 - Weights use 7 bits, so that unsigned-by-signed products cannot saturate on AVX2 without VNNI.
-- An encoder has a few channels far larger than the rest. Each input channel is divided by the square root of its
-  range over its weights' range, and the weights take up the factor (Xiao et al. 2023, SmoothQuant).
+- An encoder has a few channels far larger than the rest. Each input channel is divided by the square root of
+  its range over its weights' range, and the weights take up the factor (Xiao et al. 2023, SmoothQuant).
 """
 
 import contextlib
@@ -49,7 +49,7 @@ def input_ranges(module: nn.Module) -> Iterator[dict[str, Range]]:
 
 
 def quantise(model: onnx.ModelProto, ranges: dict[str, Range], prefix: str) -> None:
-    """Replace large linear layers and embedding tables. In the graph, a weight's name starts with `prefix`."""
+    """Replace large linear layers and embedding tables. The graph's weight names start with `prefix`."""
     graph = model.graph
     large = {
         tensor.name: numpy_helper.to_array(tensor)
