@@ -1,0 +1,133 @@
+from itertools import pairwise
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from tokenizers import Tokenizer
+
+from aspectra.runtime.folder import BUNDLED
+from aspectra.text.language import language_warnings
+from aspectra.text.markup import plain
+from aspectra.text.segments import EMOJI, Segmenter
+from aspectra.text.words import locate
+
+TOKENIZER = Tokenizer.from_file(str(BUNDLED / "tokenizer.json"))
+SEGMENTER = Segmenter(TOKENIZER, 96, "en")
+
+
+def words(text):
+    return [[text[a:b] for a, b in zip(s.starts, s.ends, strict=True)] for s in SEGMENTER(text)]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "Honestly,the fan's dial isn't well-made",
+            ["Honestly", ",", "the", "fan", "'s", "dial", "isn't", "well-made"],
+        ),
+        ("Cafe\u0301 for 3.50", ["Cafe\u0301", "for", "3.50"]),
+        ("👨‍👩‍👧speaker🔥", ["👨‍👩‍👧", "speaker", "🔥"]),
+        ("it doesn&#39;t <b>fit</b> &amp;amp; sags", ["it", "doesn&#39;t", "fit", "&amp;amp;", "sags"]),
+        ("size <m and >s", ["size", "<", "m", "and", ">", "s"]),
+    ],
+)
+def test_words(text, expected):
+    assert words(text) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("text", "openings"),
+    [
+        ("Nice desk. Bad chair.", ["Nice", "Bad"]),
+        ("It weighs approx. 3 kg. Heavy.", ["It", "Heavy"]),
+        ("Nice desk<br /><br />Bad chair", ["Nice", "Bad"]),
+        ("Nice desk\nBad chair", ["Nice", "Bad"]),
+        ("The desk was\r\nnice.", ["The"]),
+        ("Nice \ud83d desk. Bad chair.", ["Nice", "Bad"]),
+    ],
+)
+def test_sentences(text, openings):
+    assert [sentence[0] for sentence in words(text)] == openings
+
+
+def test_sentences_are_the_same_across_the_splitters_chunks():
+    assert {tuple(sentence) for sentence in words("We drove up on Friday. " * 2000)} == {
+        ("We", "drove", "up", "on", "Friday", ".")
+    }
+
+
+def test_emoji_are_told_from_words():
+    assert [kind == EMOJI for kind in SEGMENTER("ok ❤️ 7 7️⃣ ℹ️ 🇫🇷")[0].kinds] == [
+        False,
+        True,
+        False,
+        True,
+        True,
+        True,
+    ]
+
+
+def test_a_spelled_out_special_token_is_text():
+    assert SEGMENTER("good [SEP] bad")[0].tokens.count(TOKENIZER.token_to_id("[SEP]")) == 1
+
+
+@given(
+    st.lists(st.sampled_from(["a", "tea", "unbelievablyoverengineered", "x" * 300, ","]), max_size=120),
+    st.integers(8, 40),
+)
+def test_windows_fit_and_own_each_word_once(parts, limit):
+    text = " ".join(parts)
+    segments = Segmenter(TOKENIZER, limit, "en")(text)
+    assert all(len(segment.tokens) <= limit for segment in segments)
+    assert [text[s.starts[word] : s.ends[word]] for s in segments for word in s.owned] == parts
+
+
+def test_windows_overlap():
+    assert all(one.ends[-1] - other.starts[0] > 100 for one, other in pairwise(SEGMENTER("word " * 400)))
+
+
+@given(
+    st.lists(st.sampled_from(["<br>", "&amp;", "&#1114112;", "&no;", "<", "&", "é", " ", "<i>"])).map("".join)
+)
+def test_plain_text_maps_back_in_order(text):
+    visible, offsets = plain(text)
+    assert (len(offsets), offsets[0], offsets[-1]) == (len(visible) + 1, 0, len(text))
+    for character, (start, end) in zip(visible, pairwise(offsets), strict=True):
+        assert text[start:end] == character or (end - start > 2 and text[start] in "<&")
+
+
+@pytest.mark.parametrize(
+    ("aspect", "text", "places"),
+    [
+        ("rice", "Rice, price, RICE", [(0, 4), (13, 17)]),
+        ("battery life", "battery\n life", [(0, 13)]),
+        ("cafe", "cafe\u0301", []),
+        ("c++", "C++ (a.*)", [(0, 3)]),
+        ("tea", "İİ tea", [(3, 6)]),
+        ("电池", "这个电池很好", [(2, 4)]),
+    ],
+)
+def test_a_given_string_means_its_whole_word_occurrences(aspect, text, places):
+    assert [(span.start, span.end) for span in locate(text, aspect)] == places
+
+
+@pytest.mark.parametrize(
+    ("text", "warned"),
+    [
+        ("Der Akku ist schwach und das Display ist viel zu dunkel.", True),
+        ("La batterie est faible et l'écran est trop sombre.", True),
+        ("Батарея слабая.", True),
+        ("电池很差", True),
+        ("The chile con carne and the pico de gallo were great.", False),
+        ("Crème brûlée 😍", False),
+        ("Stale bread, rude cashier.", False),
+    ],
+)
+def test_the_language_warning(text, warned):
+    assert bool(language_warnings(text, ["en"])) is warned
+
+
+def test_no_language_warning_for_a_models_own_or_unknown_language():
+    assert not language_warnings("La batterie est faible et l'écran est trop sombre.", ["en", "fr"])
+    assert not language_warnings("Батарея слабая.", ["ru"])

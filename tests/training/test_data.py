@@ -1,0 +1,125 @@
+"""From labelled examples to training units."""
+
+import os
+import random
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from tokenizers import Tokenizer
+
+from aspectra.corpora import BENCHMARKS, raw_texts
+from aspectra.runtime.folder import BUNDLED
+from aspectra.runtime.queries import IMPLICIT_ASPECT, Role, Term
+from aspectra.text.segments import Segmenter
+from aspectra.training.dataset import Dataset, load_corpora
+from aspectra.training.harmonise import harmonise, splice
+from aspectra.training.leaks import HeldOut, text_key
+from aspectra.training.recipe import Recipe, Schedule, Source, read_recipe
+from aspectra.training.units import Label, labels, sentences
+from aspectra.types import Corpus, Coverage, Example, Mention, Sentiment, Span
+
+SEGMENTER = Segmenter(Tokenizer.from_file(str(BUNDLED / "tokenizer.json")), 96, "en")
+RECIPE = Path(__file__).parents[2] / "benchmarks" / "recipes" / "en-small.toml"
+
+
+def example(text, *pairs, sentiment=Sentiment.POSITIVE):
+    def span(term):
+        return term and Span(term, text.index(term), text.index(term) + len(term))
+
+    return Example(
+        text, tuple(Mention(span(aspect), span(opinion), None, sentiment) for aspect, opinion in pairs)
+    )
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (("I do n't like the lid", ("the lid", "like")), ("I don't like the lid", ("lid", "don't like"))),
+        (("it isn ' t very loud", ("it", "loud")), ("it isn't very loud", (None, "isn't very loud"))),
+        (("Really very warm tea", ("tea", "Really very warm")), ("Really very warm tea", ("tea", "warm"))),
+        (("A pretty mug , too small", ("mug", "pretty"), ("mug", "too small")),) * 2,
+    ],
+)
+def test_harmonise(before, after):
+    assert harmonise(example(*before)) == example(*after)
+
+
+def test_spliced_sentences_keep_their_labels_in_place():
+    parts = [
+        example("Good tea .", ("tea", "Good")),
+        example("Bad mug!", ("mug", "Bad"), sentiment=Sentiment.NEGATIVE),
+    ]
+    made = splice([*parts, example("Nice.", (None, "Nice"))], 20, random.Random(0))
+    assert len(made) == 20 and all(2 <= len(e.mentions) <= 7 for e in made)
+    found = {(e.text[m.opinion.start : m.aspect.end], m.sentiment) for e in made for m in e.mentions}
+    assert found == {("Good tea", "positive"), ("Bad mug", "negative")}
+
+
+def test_a_review_is_trained_sentence_by_sentence():
+    text = "It came today. Good tea. The mug? Ugly."
+    skipped = Counter()
+    found = list(sentences(example(text, ("tea", "Good"), ("mug", "Ugly")), SEGMENTER, skipped))
+    assert found == [example("It came today."), example("Good tea.", ("tea", "Good"))]
+    assert skipped == {"sentences that hold only part of a mention": 2}
+
+
+def test_a_mention_with_no_words_is_not_taught_as_silence():
+    assert list(sentences(example("It came. It broke.", (None, None)), SEGMENTER, Counter())) == []
+    assert list(sentences(example("It broke.", (None, None)), SEGMENTER, Counter())) == [
+        example("It broke.", (None, None))
+    ]
+
+
+def test_labels_snap_to_whole_words():
+    labelled = example("Oh, wasn't bad!", (None, "n't bad!"))
+    (segment,) = SEGMENTER(labelled.text)
+    assert labels(labelled, segment, Coverage(), 2) == (
+        Label(IMPLICIT_ASPECT, Term(Role.OPINION, 2, 3), 0, None),
+    )
+    assert labels(labelled, segment, Coverage(), 1) is None
+
+
+def test_held_out_text_is_found_in_any_spelling_and_inside_longer_text():
+    held = HeldOut(["Nice mug. The handle snapped off on the second morning."])
+    assert "nice  MUG !" in held
+    assert "Sadly the handle snapped off on the second morning, again" in held
+    assert "A nice mug indeed" not in held
+
+
+def test_the_dev_split_shares_no_text_and_batches_follow_the_weights():
+    examples = tuple(example(f"{'so ' * (n % 7)}Good tea {n // 2}", ("tea", "Good")) for n in range(200))
+    recipe = Recipe(sources=(Source("a", weight=0.5),), schedule=Schedule(batch_size=6))
+    corpora = load_corpora(recipe, lambda name, split: Corpus(name, examples * 2, Coverage()))
+    train, dev = ({e.text for e in corpus.examples} for corpus in (*corpora.train, *corpora.dev))
+    assert (len(train), len(dev), train & dev) == (180, 20, set())
+
+    dataset = Dataset(recipe, corpora, SEGMENTER, 10)
+    epochs = [dataset.batches(0), dataset.batches(1)]
+    assert epochs[0] == dataset.batches(0)
+    assert Counter(u.text for epoch in epochs for batch in epoch for u in batch) == dict.fromkeys(train, 2)
+    lengths = [[len(unit.segment.tokens) for unit in batch] for batch in epochs[0]]
+    assert max(max(batch) - min(batch) for batch in lengths) <= 1
+
+
+def test_the_broad_categories():
+    recipe = read_recipe(RECIPE, {})
+    names = [
+        "Food#Prices",
+        "LAPTOP#GENERAL",
+        "Shoes#Size",
+        "Logistics#Speed",
+        "food quality",
+        "polarity positive",
+    ]
+    assert list(map(recipe.broad_category, names)) == ["price", "general", "size", "delivery", "quality", ""]
+
+
+@pytest.mark.skipif("ASPECTRA_DATA_MIRROR" not in os.environ, reason="needs the real benchmarks")
+def test_the_bundled_recipe_trains_on_no_test_sentence():
+    recipe = read_recipe(RECIPE, {})
+    corpora = load_corpora(recipe)
+    english = [b.id for b in BENCHMARKS.values() if "test" in b.splits and b.language == "en"]
+    test = {text_key(text) for name in english for text in raw_texts(name, "test")} - {""}
+    assert len(test & {text_key(e.text) for corpus in corpora.train for e in corpus.examples}) > 1000
+    assert not test & {text_key(unit.text) for unit in Dataset(recipe, corpora, SEGMENTER, 10).units}

@@ -1,0 +1,194 @@
+"""`aspectra train`, from labels to a folder that the runtime loads."""
+
+import json
+import shutil
+import sys
+
+import numpy as np
+import onnx
+import pytest
+import torch
+from click.testing import CliRunner
+from tokenizers import Tokenizer
+
+import aspectra
+from aspectra.cli import main
+from aspectra.runtime.batches import encoder_inputs
+from aspectra.runtime.engine import ENCODER_OUTPUTS, READER_INPUTS, READER_OUTPUTS, OnnxEngine, session
+from aspectra.runtime.folder import BUNDLED
+from aspectra.runtime.queries import best_terms, pair_up, reader_inputs
+from aspectra.text.segments import Segmenter
+from aspectra.training.export import export
+from aspectra.training.graphs import TorchEngine
+from aspectra.training.saving import replacing
+from aspectra.training.weights import compact_weights, restore
+from aspectra.types import Coverage
+
+TEXTS = [
+    "the soup was awful but the waiter was great",
+    "the room was good",
+    "bad bread, good soup and a great room",
+]
+
+
+def run(*arguments):
+    return CliRunner().invoke(main, ["train", *map(str, arguments)], catch_exceptions=False)
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory, recipe_file):
+    folder = tmp_path_factory.mktemp("models") / "toy"
+    result = run("--recipe", recipe_file, "-o", folder)
+    assert result.exit_code == 0, result.output
+    return folder
+
+
+def segments_of(folder):
+    segmenter = Segmenter(Tokenizer.from_file(str(folder / "tokenizer.json")), 96, "en")
+    return [segmenter(text)[0] for text in TEXTS]
+
+
+def test_the_folder_has_learned_the_toy_language(trained):
+    found = aspectra.load(trained)(TEXTS[0]).mentions
+    assert [(m.aspect.text, m.opinion.text, m.category, m.sentiment) for m in found] == [
+        ("soup", "awful", "Food", "negative"),
+        ("waiter", "great", "Service", "positive"),
+    ]
+    assert [m.sentiment for m in aspectra.load(trained)(TEXTS[0], aspects=["waiter"]).mentions] == [
+        "positive"
+    ]
+
+
+def test_the_folder_is_all_that_is_left_and_names_no_path(trained, tmp_path_factory):
+    assert list(trained.parent.iterdir()) == [trained]
+    assert "labels.csv" in (trained / "README.md").read_text()
+    for path in trained.iterdir():
+        for place in (tmp_path_factory.getbasetemp(), sys.prefix):
+            assert str(place).encode() not in path.read_bytes(), path
+
+
+def test_the_graph_is_fused_and_cannot_saturate(trained):
+    graph = onnx.load(trained / "encoder.onnx").graph
+    stored = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in graph.initializer}
+    assert sum(node.op_type == "MultiHeadAttention" for node in graph.node) == 3
+    products = [stored[node.input[1]] for node in graph.node if node.op_type == "MatMulIntegerToFloat"]
+    assert len(products) >= 12
+    assert max(np.abs(weights).max() for weights in products) * 255 * 2 < 2**15
+
+
+def test_torch_float_onnx_and_int8_agree_on_a_padded_batch(trained):
+    extractor, segments = restore(trained), segments_of(trained)
+    inputs, reference = encoder_inputs(segments), TorchEngine(extractor)
+    encoded = reference.encode(inputs)
+    terms = best_terms(segments, encoded["spans"], 0.05, at_least=2)
+    queries = [query for row, found in enumerate(terms) for query in pair_up(row, *found, Coverage())]
+    asked = {name: (encoded | reader_inputs(segments, queries))[name] for name in READER_INPUTS}
+    graphs = export(extractor, None)
+    for file, feed, names, expected in (
+        ("encoder.onnx", inputs, ENCODER_OUTPUTS, encoded),
+        ("reader.onnx", asked, READER_OUTPUTS, reference.read(asked)),
+    ):
+        for name, got in zip(names, session(graphs[file]).run(names, feed), strict=True):
+            np.testing.assert_allclose(got, expected[name], atol=1e-3, err_msg=name)
+
+    short = len(segments[1].tokens)
+    alone = reference.encode(encoder_inputs(segments[1:2]))
+    np.testing.assert_allclose(alone["context"][0], encoded["context"][1, :short], atol=1e-4)
+    int8 = OnnxEngine(trained).encode(inputs)
+    assert np.abs(int8["states"][0] - encoded["states"][0]).mean() < 0.05
+
+
+def test_weights_come_back_from_the_int8_graphs(trained, tmp_path):
+    from aspectra.runtime.folder import read_manifest
+    from aspectra.training.saving import write_manifest
+
+    compact = shutil.copytree(trained, tmp_path / "compact")
+    (compact / "weights.safetensors").write_bytes(compact_weights(trained))
+    write_manifest(compact, read_manifest(trained))
+    assert (compact / "weights.safetensors").stat().st_size < (
+        trained / "weights.safetensors"
+    ).stat().st_size / 3
+    original = restore(trained).state_dict()
+    for name, weight in restore(compact).state_dict().items():
+        assert torch.dist(weight, original[name]) <= 0.04 * original[name].norm(), name
+
+
+def test_fine_tuning_on_fifty_aspect_labels_keeps_the_model_whole(tmp_path):
+    things = ["fan", "lid", "hose", "cord", "dial", "tray", "pump", "valve", "strap", "hinge"]
+    verdicts = {
+        "sturdy": "positive",
+        "lovely": "positive",
+        "flimsy": "negative",
+        "noisy": "negative",
+        "bad": "negative",
+    }
+    rows = [f"The {thing} is {word}.,{thing},{label}" for thing in things for word, label in verdicts.items()]
+    (tmp_path / "own.csv").write_text("\n".join(["text,aspect,sentiment", *rows]))
+    result = run(tmp_path / "own.csv", "--from", "default", "--epochs", 2, "-o", tmp_path / "mine")
+    assert " before, " in result.stderr
+    found = aspectra.load(tmp_path / "mine")("The food was excellent but the service was terrible.").mentions
+    assert [(m.aspect.text, m.opinion.text, m.category, m.sentiment) for m in found] == [
+        ("food", "excellent", "quality", "positive"),
+        ("service", "terrible", "service", "negative"),
+    ]
+    credited = json.loads((tmp_path / "mine" / "model.json").read_text())["training"]["data"]
+    assert credited[:-1] == json.loads((BUNDLED / "model.json").read_text())["training"]["data"]
+
+
+def test_a_worse_model_is_called_worse(capsys, tmp_path):
+    from aspectra.cli.train import _summarise
+
+    for after, said in ((59.0, True), (61.0, False)):
+        _summarise({"before": 60.0, "float": after, "exported": after}, tmp_path)
+        assert ("WORSE" in capsys.readouterr().err) is said
+
+
+def test_a_failed_write_leaves_the_old_folder_and_a_good_one_keeps_other_files(tmp_path):
+    folder = tmp_path / "model"
+    folder.mkdir()
+    for name in ("model.json", "notes.txt"):
+        (folder / name).write_text("old")
+    with pytest.raises(OSError, match="full"), replacing(folder) as new:
+        (new / "model.json").write_text("half")
+        raise OSError("full")
+    assert (folder / "model.json").read_text() == "old"
+    with replacing(folder) as new:
+        (new / "model.json").write_text("new")
+    assert {path.name: path.read_text() for path in folder.iterdir()} == {
+        "model.json": "new",
+        "notes.txt": "old",
+    }
+    assert list(tmp_path.iterdir()) == [folder]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (("epochs", "epoch"), "'schedule.epoch' is not a setting. Did you mean 'epochs'"),
+        (("epochs = 25", "epochs = 'many'"), "'schedule.epochs' must be a whole number"),
+        (("epochs = 25", "epochs = 0"), "epochs must be above 0"),
+        (("levels = 2", "levels = 3"), "levels is 3, but must be from 1 to the backbone's 2 layers"),
+        (("freeze_embeddings = false", "layers = 5"), "layers is 5"),
+        (("tiny-bert", "no-such"), "cannot be loaded"),
+        (("sources =", "sources"), "is not TOML"),
+        (("sources =", "# "), "nothing to train on"),
+        (("sources =", "method = 'magic'\nsources ="), "no method 'magic'"),
+    ],
+)
+def test_a_bad_recipe_is_named(recipe_file, tmp_path, change, message):
+    (tmp_path / "bad.toml").write_text(recipe_file.read_text().replace(*change))
+    result = run("--recipe", tmp_path / "bad.toml", "-o", tmp_path / "out")
+    assert (result.exit_code, message in result.stderr) == (2, True), result.stderr
+    assert not (tmp_path / "out").exists()
+
+
+def test_another_folder_is_not_overwritten(recipe_file, tmp_path):
+    (tmp_path / "thesis.txt").write_text("mine")
+    result = run("--recipe", recipe_file, "-o", tmp_path)
+    assert (result.exit_code, "is no model folder" in result.stderr) == (2, True)
+
+
+def test_training_names_its_extra(monkeypatch, tmp_path):
+    monkeypatch.setitem(sys.modules, "accelerate", None)
+    result = run("lap14", "-o", tmp_path / "out")
+    assert (result.exit_code, 'pip install ".[train]"' in result.stderr) == (2, True)
