@@ -1,0 +1,61 @@
+"""The listening socket, and the life of the server's process."""
+
+import errno
+import os
+import signal
+import socket
+import sys
+from collections.abc import Callable
+
+import uvicorn
+from fastapi import FastAPI
+
+from aspectra.errors import InputError
+
+_BACKLOG = 2048
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        family, kind, protocol, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        listener = socket.create_server(address[:2], family=family, backlog=_BACKLOG)
+    except (OSError, UnicodeError) as error:
+        code = getattr(error, "errno", None)
+        if code == errno.EADDRINUSE:
+            raise InputError(
+                f"Port {port} is in use. Stop what listens there, or give another --port."
+            ) from error
+        if code == errno.EACCES:
+            raise InputError(f"This user may not listen on port {port}. Give a --port above 1023.") from error
+        raise InputError(
+            f"Cannot listen on '{host}'. Give a --host that is an address of this machine, such as 127.0.0.1."
+        ) from error
+    # asyncio turns off Nagle's delay, 40 ms a response, only for a socket that names its protocol.
+    return socket.socket(family, kind, protocol, listener.detach())
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def run(app: FastAPI, listener: socket.socket, announce: Callable[[], None]) -> None:
+    """Serve until SIGTERM or Ctrl-C, finish the requests in flight, and return."""
+    config = uvicorn.Config(
+        app,
+        http="h11",  # Whatever else is installed: this parser bounds the size of headers.
+        ws="none",
+        lifespan="off",
+        backlog=_BACKLOG,
+        access_log=False,  # A client may have put text in a URL.
+        log_level="warning",
+        server_header=False,
+        timeout_keep_alive=75,  # Longer than load balancers keep an idle connection.
+    )
+    server = uvicorn.Server(config)
+    # uvicorn raises the signal again when it has finished, which by default would end the process as killed.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, server.handle_exit)
+    # After each system call, the event loop waits this long for a busy worker to let go of the interpreter.
+    sys.setswitchinterval(0.0005)
+    announce()
+    server.run([listener])
