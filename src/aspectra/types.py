@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Self
 
+from aspectra.highlight import document_html
+
 
 class _PlainEnum(StrEnum):
     """Prints as the plain string that it equals."""
@@ -147,6 +149,10 @@ class Document:
             tuple(data.get("warnings", ())),
             data.get("error"),
         )
+
+    def _repr_html_(self) -> str:
+        """What a notebook shows: the text with its mentions highlighted."""
+        return document_html(self)
 
 
 Aspect = str | tuple[int, int] | Span

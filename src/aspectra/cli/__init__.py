@@ -9,7 +9,7 @@ from aspectra._version import __version__
 from aspectra.cli.console import printable
 from aspectra.errors import AspectraError
 
-COMMANDS = ("analyze", "evaluate", "train", "data")
+COMMANDS = ("analyze", "report", "evaluate", "train", "data", "serve")
 
 
 class _Refusal(click.ClickException):

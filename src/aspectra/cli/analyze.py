@@ -3,13 +3,14 @@
 import sys
 from collections.abc import Iterable
 from itertools import chain, islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import aspectra
 from aspectra.cli.console import notice
 from aspectra.cli.reading import read_options, reading_flags
+from aspectra.cli.report import REPORT_FLAGS, report_flags
 from aspectra.errors import InputError
 from aspectra.tables import check_destination, write_results
 from aspectra.tables.category_file import read_categories
@@ -17,11 +18,15 @@ from aspectra.tables.opening import STDIN
 from aspectra.tables.reviews import Review, Reviews, Survey
 from aspectra.tables.writing import output_ending
 
+if TYPE_CHECKING:
+    from aspectra.report.building import Report
+
 
 @click.command()
 @click.argument("inputs", nargs=-1, metavar="[INPUT]...")
 @click.option("--text", "texts", multiple=True, help="Analyse this text instead of files. May be repeated.")
 @click.option("-o", "--output", metavar="OUT", help="Write to a .jsonl, .csv, .tsv, .xlsx or .parquet file.")
+@click.option("--report", metavar="PAGE", help="Also write a report of complaints and praise, as .html.")
 @click.option("--limit", type=click.IntRange(1), metavar="N", help="Preview only the first N rows.")
 @click.option("--model", metavar="M", help="A model folder, or owner/name on the Hugging Face Hub.")
 @click.option("--aspects", metavar="A,B", help="Give the sentiment towards only these words or phrases.")
@@ -34,6 +39,7 @@ from aspectra.tables.writing import output_ending
 )
 @click.option("--id-column", metavar="C", help="The column of ids.  [default: id or review_id]")
 @reading_flags
+@report_flags
 @click.option("--threads", type=click.IntRange(1), metavar="N", help="Cores to use.  [default: all]")
 @click.option(
     "--max-characters",
@@ -48,37 +54,59 @@ def analyze(inputs: tuple[str, ...], texts: tuple[str, ...], output: str | None,
 
     INPUT is CSV, TSV, Excel, JSON, JSON Lines, Parquet, or plain text with a review a line; it may be
     gzipped. Without one, or with -, standard input is read. Without -o, the results are a table on a
-    terminal and JSON Lines in a pipe. With -o, an interrupted run goes on when it is started again.
+    terminal and JSON Lines in a pipe. With -o or --report, an interrupted run goes on when it is started
+    again.
 
     \b
       aspectra analyze --text "Lovely screen, but the battery is weak."
-      aspectra analyze reviews.csv -o results.xlsx
+      aspectra analyze reviews.csv -o results.xlsx --report report.html
     """
-    from aspectra.cli.run import Run
+    from aspectra.cli.run import Run, print_lines, stdout_is_terminal
 
     output = None if output == "-" else output
     options = _pipe_options(flags)
     if output is not None:
         output_ending(output)
-        check_destination(output, filter(None, (*inputs, flags["categories_file"])))
+        check_destination(output, filter(None, (*inputs, flags["categories_file"], flags["themes"])))
+    report = _report(flags, list(filter(None, (*inputs, flags["categories_file"], output))))
     source = _source(inputs, texts, flags)
     reviews, survey = _looked_over(source)
+    if report is not None and survey is not None:
+        report.check_columns((review.source, review.fields) for review in reviews)
     analyzer = aspectra.load(flags["model"], threads=flags["threads"], max_characters=flags["max_characters"])
     run = Run(analyzer, options, reviews, survey)
 
     notices = []
-    if output is None:
+    destination = output or flags["report"]
+    if destination is None:
         run.show()
     else:
         preview = flags["limit"] is not None
-        with run.journal(output, max_characters=flags["max_characters"], preview=preview) as journal:
-            notices += [*write_results(output, journal.records), f"Wrote {output}"]
+        with run.journal(destination, max_characters=flags["max_characters"], preview=preview) as journal:
+            if output is not None:
+                notices += [*write_results(output, journal.records), f"Wrote {output}"]
+            if report is not None:
+                notices += report.write(journal.records)
+            if output is None and not stdout_is_terminal():
+                print_lines(journal.records())
     if isinstance(source, Reviews):
         notice(run.tally.summary(analyzer.languages, source.blank_rows))
     if run.tally.rows == flags["limit"]:
         notice(f"Stopped at --limit {flags['limit']}.")
     for message in notices:
         notice(message)
+
+
+def _report(flags: dict[str, Any], inputs: list[str]) -> "Report | None":
+    if flags["report"] is None:
+        if given := next((name for name in REPORT_FLAGS if flags[name] is not None), None):
+            raise InputError(f"--{given.replace('_', '-')} is for the report. Add --report report.html.")
+        return None
+    from aspectra.report.building import Report
+    from aspectra.report.facets import Columns
+
+    columns = Columns(flags["date_column"], flags["date_order"], flags["group_by"], flags["rating_column"])
+    return Report(flags["report"], columns, flags["themes"], inputs)
 
 
 def _source(inputs: tuple[str, ...], texts: tuple[str, ...], flags: dict[str, Any]) -> Iterable[Review]:

@@ -96,8 +96,12 @@ class Run:
     def _kept(self, journal: Journal) -> str:
         if not journal.count:
             return ""
-        again = " Run the command again to go on from there." if self._survey else ""
-        return f"The results of {counted(journal.count, 'row')} are kept in {journal.path}.{again}"
+        again = (
+            "Run the command again to go on from there"
+            if self._survey
+            else "`aspectra report` reads that file"
+        )
+        return f"The results of {counted(journal.count, 'row')} are kept in {journal.path}. {again}."
 
 
 def stdout_is_terminal() -> bool:
