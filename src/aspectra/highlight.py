@@ -57,7 +57,7 @@ def marked(text: str, marks: Iterable[Mark], attributes: Callable[[Mark], str]) 
 
 
 def document_html(document: "Document") -> str:
-    """The text with its marks, and a table of its mentions. Notebooks drop style sheets, so styles are inline."""
+    """The marked text and a table of its mentions. Notebooks drop style sheets, so styles are inline."""
     marks = (mark for mention in document.mentions for mark in marks_of(mention))
     text = marked(document.text, marks, _inline_style)
     parts = [f'<p dir="auto" style="white-space:pre-wrap;line-height:1.8">{text}</p>']

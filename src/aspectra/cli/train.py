@@ -2,11 +2,16 @@
 
 from pathlib import Path
 from statistics import fmean
+from typing import TYPE_CHECKING
 
 import click
 
 from aspectra.cli.console import notice
+from aspectra.cli.labels import label_options, load_labels
 from aspectra.errors import InputError, require_extra
+
+if TYPE_CHECKING:
+    from aspectra.corpora import LabelOptions
 
 
 @click.command()
@@ -32,6 +37,7 @@ from aspectra.errors import InputError, require_extra
 @click.option(
     "--recipe", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="A TOML file of settings."
 )
+@label_options
 def train(
     data: str | None,
     folder: Path,
@@ -42,6 +48,7 @@ def train(
     seed: int | None,
     max_steps: int | None,
     recipe: Path | None,
+    labels: "LabelOptions",
 ) -> None:
     """Train a model on DATA: a benchmark's id, or a file of labels.
 
@@ -67,7 +74,12 @@ def train(
         "schedule.max_steps": max_steps,
     }
     console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
-    manifest = run.train(read_recipe(recipe, overrides), folder, console)
+    manifest = run.train(
+        read_recipe(recipe, overrides),
+        folder,
+        console,
+        lambda data, split: load_labels(data, None, labels, default_split=split),
+    )
     if manifest is not None:
         _summarise(
             {stage: 100 * fmean(f1.values()) for stage, f1 in manifest.training["dev_f1"].items()}, folder
@@ -80,9 +92,7 @@ def _summarise(f1: dict[str, float], folder: Path) -> None:
     else:
         notice(f"Dev F1: {f1['before']:.1f} before, {f1['exported']:.1f} after.")
         if f1["exported"] < f1["before"]:
-            notice(
-                "The new model is WORSE on the dev data than the one it started from. Add labels, or keep that one."
-            )
+            notice("On the dev data, the new model is WORSE than its start. Add labels, or keep the old one.")
     if f1["float"] - f1["exported"] > 2:
         notice("Int8 cost over 2 points. With enough dev data to trust that, set 'int8 = false' in a recipe.")
     notice(f"Wrote {folder}. Use it with: aspectra analyze --model {folder} ...")

@@ -1,4 +1,4 @@
-"""One offline HTML page that says what reviews complain about and praise, for which product, and since when."""
+"""One offline HTML page: what reviews complain about and praise, for which product, and since when."""
 
 import os
 from collections.abc import Iterable

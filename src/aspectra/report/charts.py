@@ -64,7 +64,7 @@ def trend(series: Sequence[Share], labels: Sequence[str], since: int | None = No
             whiskers.append(f"M{middle:.1f} {y(share.interval[0])}V{y(share.interval[1])}")
     cut = "" if since is None else f'<path class="cut" d="M{_LEFT + since * step:.1f} 0V{_BOTTOM}"/>'
     return Markup(
-        f'<svg class="trend" viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" aria-label="Share of reviews over time">'
+        f'<svg class="trend" viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" aria-label="Share over time">'
         f'<path class="grid" d="M{_LEFT} {_TOP}H{_RIGHT}M{_LEFT} {_BOTTOM}H{_RIGHT}"/>'
         f'<g>{"".join(columns)}</g><path class="whisker" d="{"".join(whiskers)}"/>{cut}'
         f"{_axes(scale, labels, step)}</svg>"

@@ -71,4 +71,4 @@ SENSES = (
     ("people", "service", "staff"),
     ("support", "service", "service"),
 )
-"""(term, category, synonym): words of several meanings, which are a synonym only when mostly in that category."""
+"""(term, category, synonym): a word of several meanings is a synonym only when mostly in that category."""

@@ -123,7 +123,7 @@ def _orders(
 def _listed(
     orders: dict[tuple[int | None, Sentiment], list[int]], homes: NDArray[np.int64], themes: Themes
 ) -> list[int]:
-    """The themes that the page has room for, most prominent first. All that a ranking shows are among them."""
+    """The themes that the page has room for, most prominent first, with all that a ranking shows."""
     ranks = {number: float("inf") for number in np.unique(homes).tolist()}
     for (group, _), order in orders.items():
         for rank, number in enumerate(order, 1):

@@ -118,7 +118,7 @@ class _Grouper:
             yield from (key[:at] for at in range(len(key) - 1, 0, -1) if self._is_parent(key[:at], key))
 
     def _is_subject(self, part: Key) -> bool:
-        """Whether `part` is a thing in itself: "sound" of "sound quality", but not "first" of "first time"."""
+        """Whether `part` is a thing in itself: "sound" of "sound quality", not "first" of "first time"."""
         known = part in self._given or part in self._synonyms or part in self.uses
         return known and self._synonyms.get(part) != _GENERAL
 

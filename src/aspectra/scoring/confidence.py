@@ -1,11 +1,11 @@
 """Whether a mention's confidence is the chance that it is right."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from aspectra.scoring.matching import outcomes
-from aspectra.scoring.tasks import Predictions, Rules
+from aspectra.scoring.tasks import Predictions, Rules, main_task
 from aspectra.types import Corpus
 
 BINS = 10
@@ -29,6 +29,11 @@ class Calibration:
     task: str
     error: float
     bins: tuple[Bin, ...]
+
+
+def confidence_task(corpus: Corpus) -> str:
+    """What confidence speaks of: spans and sentiment. A category depends on the caller's list."""
+    return main_task(replace(corpus.coverage, categories=False))
 
 
 def calibration(

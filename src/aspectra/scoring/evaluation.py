@@ -7,7 +7,7 @@ from typing import Any
 from aspectra.errors import InputError
 from aspectra.scoring.breakdown import mistakes, summarise
 from aspectra.scoring.comparison import Comparison, compare
-from aspectra.scoring.confidence import Calibration, calibration
+from aspectra.scoring.confidence import Calibration, calibration, confidence_task
 from aspectra.scoring.extraction import Score, score
 from aspectra.scoring.given import GivenScore, score_given
 from aspectra.scoring.systems import Answers, System, ask
@@ -20,8 +20,8 @@ class Evaluation:
     """`scores` has each task that the corpus supports, richest first; none if the system cannot extract.
 
     `given` counts every label of a given aspect and `given_distinct` the first of each span. `skipped` is
-    what the corpus's reader could not use, which no score includes. `calibration` and `mistakes` are
-    those of the richest task.
+    what the corpus's reader could not use, which no score includes. `mistakes` are those of the richest
+    task, and `calibration` that of the richest without categories.
     """
 
     data: str
@@ -66,7 +66,7 @@ def assess(
     if found is not None:
         summary = summarise(mistakes(corpus, found, main, all_mentions=all_mentions), examples)
         if any(mention.confidence < 1 for mentions in found for mention in mentions):
-            calibrated = calibration(corpus, found, main, all_mentions=all_mentions)
+            calibrated = calibration(corpus, found, confidence_task(corpus), all_mentions=all_mentions)
     return Evaluation(
         data=corpus.name,
         system=answers.system,

@@ -11,6 +11,7 @@ from aspectra.runtime.analyzer import Analyzer
 from aspectra.runtime.engine import Engine
 from aspectra.runtime.manifest import Calibration, Manifest
 from aspectra.scoring import main_task, score
+from aspectra.scoring.confidence import confidence_task
 from aspectra.scoring.matching import outcomes
 from aspectra.scoring.tasks import Rules
 from aspectra.types import Corpus, Mention
@@ -68,7 +69,7 @@ class DevRun:
         scores: list[float] = []
         right: list[float] = []
         for corpus, found in self._above(self.threshold):
-            rules = Rules.of(corpus, found, main_task(replace(corpus.coverage, categories=False)))
+            rules = Rules.of(corpus, found, confidence_task(corpus))
             for outcome in outcomes(corpus, found, rules):
                 scores += (mention.confidence for mention in (*outcome.right, *outcome.wrong))
                 right += [1.0] * len(outcome.right) + [0.0] * len(outcome.wrong)
