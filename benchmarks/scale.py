@@ -2,8 +2,7 @@
 
     python benchmarks/scale.py
 
-Writes benchmarks/results/scale.json. Each size is a fresh process, timed from its start to its exit, so
-loading the model and writing the page count. Needs Linux or macOS.
+Each size is a fresh process, timed from start to exit, so loading the model and writing the page count.
 """
 
 import argparse
@@ -11,19 +10,14 @@ import csv
 import datetime
 import json
 import multiprocessing
-import os
-import platform
 import random
-import subprocess
-import sys
 import tempfile
-import time
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from record import PROGRAM, save, timed
+
 SETS = ("text-apps-amazon", "text-apps-play", "text-hotels-chicago", "text-opentable", "export-yelp")
-RESULTS = Path(__file__).parent / "results" / "scale.json"
 
 
 def write_exports(exports: dict[int, Path]) -> None:
@@ -46,13 +40,7 @@ def write_exports(exports: dict[int, Path]) -> None:
 
 def measure(export: Path, size: int, flags: list[str]) -> dict[str, Any]:
     results, page = export.with_suffix(".jsonl"), export.with_suffix(".html")
-    program = str(Path(sys.executable).with_name("aspectra"))
-    command = [program, "analyze", str(export), "-o", str(results), "--report", str(page), *flags]
-    started = time.perf_counter()
-    _, status, usage = os.wait4(os.posix_spawn(program, command, os.environ), 0)
-    seconds = time.perf_counter() - started
-    if status:
-        raise SystemExit(f"aspectra analyze failed on {size:,} reviews.")
+    seconds, peak = timed(PROGRAM, "analyze", export, "-o", results, "--report", page, *flags)
     rows = characters = mentions = 0
     with results.open("rb") as lines:
         for record in map(json.loads, lines):
@@ -66,45 +54,29 @@ def measure(export: Path, size: int, flags: list[str]) -> dict[str, Any]:
         "reviews": size,
         "characters": characters,
         "mentions": mentions,
-        "seconds": round(seconds, 1),
+        "seconds": seconds,
         "reviews_per_second": round(size / seconds, 1),
-        "peak_rss_mb": round(usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6, 1),
+        "peak_rss_mb": peak,
         "page_mb": round(page.stat().st_size / 1e6, 2),
     }
-
-
-def hardware() -> dict[str, Any]:
-    if sys.platform == "darwin":
-        cpu = subprocess.check_output(["sysctl", "-n", "machdep.cpu.brand_string"], text=True)
-        cores = os.cpu_count()
-    else:
-        names = [line for line in Path("/proc/cpuinfo").read_text().splitlines() if "model name" in line]
-        cpu = names[0].partition(":")[2] if names else platform.machine()
-        cores = len(os.sched_getaffinity(0))
-    return {"cpu": cpu.strip(), "cores": cores, "system": f"{platform.system()} {platform.machine()}"}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--sizes", type=int, nargs="+", default=[5_000, 50_000])
     parser.add_argument("--model", help="a model folder, in place of the bundled model")
-    parser.add_argument("--output", type=Path, default=RESULTS)
     arguments = parser.parse_args()
     flags = ["--model", arguments.model] if arguments.model else []
     with tempfile.TemporaryDirectory() as folder:
         exports = {size: Path(folder, f"reviews-{size}.csv") for size in arguments.sizes}
-        # A child's peak memory starts from its parent's, so this process must never hold the texts.
+        # This process must never hold the texts: see `timed`.
         builder = multiprocessing.Process(target=write_exports, args=(exports,))
         builder.start()
         builder.join()
         if builder.exitcode:
             raise SystemExit(builder.exitcode)
         runs = [measure(export, size, flags) for size, export in exports.items()]
-    versions = {"python": platform.python_version(), **{p: version(p) for p in ("aspectra", "onnxruntime")}}
-    summary = json.dumps({"sets": SETS, "hardware": hardware(), "versions": versions, "runs": runs}, indent=2)
-    arguments.output.parent.mkdir(parents=True, exist_ok=True)
-    arguments.output.write_text(summary + "\n")
-    print(summary)
+    save("scale", {"sets": SETS, "runs": runs})
 
 
 if __name__ == "__main__":

@@ -58,7 +58,7 @@ class Columns:
 
 @dataclass(frozen=True, slots=True)
 class Facets:
-    """For each row: `days` are ordinals or 0, `groups` index `group_names` or are -1, `ratings` may be NaN."""
+    """Per row: `days` are ordinals or 0, `groups` index `group_names` or are -1, `ratings` may be NaN."""
 
     days: NDArray[np.int64]
     groups: NDArray[np.int64]

@@ -1,0 +1,63 @@
+"""What every benchmark shares: saving a result with the machine that gave it, and timing a command."""
+
+import json
+import os
+import platform
+import subprocess
+import sys
+import time
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+RESULTS = Path(__file__).parent / "results"
+PROGRAM = str(Path(sys.executable).with_name("aspectra"))
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def save(name: str, result: dict[str, Any], *packages: str) -> None:
+    """Write results/NAME.json and print it."""
+    machine = {
+        "cpu": _cpu(),
+        "cores": cores(),
+        "system": f"{platform.system()} {platform.machine()}",
+        "python": platform.python_version(),
+        "packages": {package: version(package) for package in ("aspectra", "onnxruntime", *packages)},
+    }
+    text = json.dumps({"machine": machine, **result}, indent=2)
+    RESULTS.mkdir(exist_ok=True)
+    (RESULTS / f"{name}.json").write_text(text + "\n", encoding="utf-8")
+    print(text)
+
+
+def timed(*command: object) -> tuple[float, float]:
+    """Seconds and peak memory in MB of a fresh process. Needs Linux or macOS.
+
+    A child's peak starts from its parent's size, so the caller must stay small.
+    """
+    words = list(map(str, command))
+    started = time.perf_counter()
+    _, status, usage = os.wait4(os.posix_spawn(words[0], words, os.environ), 0)
+    seconds = time.perf_counter() - started
+    if status:
+        raise SystemExit(f"Failed: {' '.join(words)}")
+    return round(seconds, 1), round(usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6, 1)
+
+
+def review_sentences() -> list[str]:
+    """The distinct sentences of the SemEval 2014 laptop and restaurant test sets that have an aspect."""
+    from aspectra.corpora import load_corpus
+
+    examples = (e for name in ("lap14", "rest14") for e in load_corpus(name, "test").examples)
+    return list(dict.fromkeys(example.text for example in examples if example.mentions))
+
+
+def _cpu() -> str:
+    if sys.platform == "darwin":
+        return subprocess.check_output(["sysctl", "-n", "machdep.cpu.brand_string"], text=True).strip()
+    info = Path("/proc/cpuinfo")
+    names = [line for line in info.read_text().splitlines() if "model name" in line] if info.exists() else []
+    return names[0].partition(":")[2].strip() if names else platform.processor() or platform.machine()

@@ -1,0 +1,75 @@
+"""The bundled model from raw text to results, against one bare pass of roberta-base in torch.
+
+    python benchmarks/speed.py
+
+The baseline gets every advantage: its texts are tokenised and sorted beforehand, nothing is decoded, and the
+best of its precisions and batch sizes counts. Run nothing else on the machine.
+"""
+
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from statistics import median
+
+import torch
+from record import PROGRAM, cores, review_sentences, save
+from transformers import AutoModel, AutoTokenizer
+
+import aspectra
+
+BASELINE = "FacebookAI/roberta-base"
+SENTENCE = "The food was excellent but the service was terrible."
+
+
+def seconds(work: Callable[[], object], repeats: int) -> float:
+    """The median, after one run to warm up."""
+    times = []
+    for _ in range(1 + repeats):
+        started = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - started)
+    return median(times[1:])
+
+
+def baselines(texts: list[str]) -> Iterator[dict[str, object]]:
+    tokenizer = AutoTokenizer.from_pretrained(BASELINE)
+    ordered = sorted(texts, key=lambda text: len(tokenizer(text)["input_ids"]))
+    for precision, dtype in (("fp32", torch.float32), ("bf16", torch.bfloat16)):
+        model = AutoModel.from_pretrained(BASELINE, dtype=dtype, add_pooling_layer=False).eval()
+        for size in (16, 64):
+            batches = [
+                tokenizer(ordered[at : at + size], padding=True, return_tensors="pt")
+                for at in range(0, len(ordered), size)
+            ]
+            rate = len(texts) / seconds(partial(_encode, model, batches), 1)
+            yield {"precision": precision, "batch": size, "sentences_per_second": round(rate, 1)}
+
+
+@torch.inference_mode()
+def _encode(model: torch.nn.Module, batches: list[dict[str, torch.Tensor]]) -> None:
+    for batch in batches:
+        model(**batch)
+
+
+def main() -> None:
+    texts, analyzer, single = review_sentences(), aspectra.load(), aspectra.load(threads=1)
+    torch.set_num_threads(cores())
+    command = [PROGRAM, "analyze", "--text", SENTENCE]
+    result = {
+        "model": analyzer.name,
+        "sentences": len(texts),
+        "words_per_sentence": round(sum(len(text.split()) for text in texts) / len(texts), 1),
+        "sentences_per_second": round(len(texts) / seconds(lambda: list(analyzer.pipe(texts)), 5), 1),
+        "one_thread": round(len(texts) / seconds(lambda: list(single.pipe(texts)), 5), 1),
+        "one_call_ms": round(1000 * seconds(lambda: list(map(analyzer, texts)), 1) / len(texts), 2),
+        "cold_start_seconds": round(
+            seconds(lambda: subprocess.run(command, capture_output=True, check=True), 5), 2
+        ),
+        "baseline": list(baselines(texts)),
+    }
+    save("speed", result, "torch", "transformers")
+
+
+if __name__ == "__main__":
+    main()
