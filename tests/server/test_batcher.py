@@ -23,7 +23,7 @@ class Held:
                 self.holding.set()
                 assert self.go.wait(60)
             if item.text == "boom":
-                raise RuntimeError("a private review")
+                raise RuntimeError(item.text)
         return [Document(item.text) for item in items]
 
 
@@ -84,4 +84,4 @@ def test_a_fault_marks_only_its_text_and_its_message_is_not_logged(caplog):
     _, answers = run(scenario)
     assert [json.loads(answer[0])["status"] for answer in answers] == ["ok", "error", "ok"]
     assert "RuntimeError" in caplog.text
-    assert "private" not in answers[1][0] + caplog.records[0].getMessage().split("\n")[0]
+    assert "boom" not in json.loads(answers[1][0])["error"] + caplog.text

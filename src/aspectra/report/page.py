@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from importlib.resources import files
 
 import jinja2
@@ -73,7 +73,7 @@ def _headlines(summary: Summary) -> list[tuple[Theme, Side, Change | Gap]]:
         complaints, praise = theme.sides[Sentiment.NEGATIVE], theme.sides[Sentiment.POSITIVE]
         rising = [change for change in complaints.changes if change.rising]
         fading = [change for change in praise.changes if not change.rising]
-        kinds = (
+        kinds: tuple[tuple[Side, Sequence[Change | Gap]], ...] = (
             (complaints, rising),
             (complaints, complaints.gaps),
             (praise, fading),

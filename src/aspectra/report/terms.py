@@ -1,6 +1,5 @@
 """Bringing the spellings of a term together: "The Batteries" and "battery" have one key."""
 
-import re
 import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
@@ -19,7 +18,7 @@ _LONGEST = 60
 _WORD = regex.compile(r"[\p{L}\p{N}\p{M}]+(?:'[\p{L}]+)?")
 _EDGES = regex.compile(r"^[\p{P}\s]+|[\p{P}\s]+$")
 _ENDINGS = tuple(
-    (re.compile(plural), singular)
+    (regex.compile(plural), singular)
     for plural, singular in (
         (r"(?<=..)ies$", "y"),
         (r"(?<=ss|sh|ch|x|zz)es$", ""),
