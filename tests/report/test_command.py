@@ -69,10 +69,11 @@ def test_only_a_long_review_that_repeats_in_every_way_is_left_out(saved, tmp_pat
 
 
 def test_a_quote_is_what_the_reader_saw():
-    text = "Fish &amp; chips, 1 < 2, had<br />cold peas."
-    mention = Mention(Span.of(text, 39, 43), Span.of(text, 34, 38), None, Sentiment.NEGATIVE)
+    text = "Fish &amp; chips, 1 < 2, had cold peas.<br />Never again."
+    mention = Mention(Span.of(text, 34, 38), Span.of(text, 29, 33), None, Sentiment.NEGATIVE)
     assert excerpt(text, mention) == (
-        'Fish &amp; chips, 1 &lt; 2, had <mark class="opinion">cold</mark> <mark class="aspect">peas</mark>.'
+        'Fish &amp; chips, 1 &lt; 2, had <mark class="opinion">cold</mark> <mark class="aspect">peas</mark>. '
+        "Never again."
     )
 
 

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import sys
+import uuid
 
 import pytest
 from pyspark.sql import SparkSession, functions
@@ -65,28 +66,25 @@ def test_a_model_that_only_the_driver_has_is_loaded_once_a_worker(session, tmp_p
     result = analyze(frame, "text", model=folder)
     shutil.rmtree(folder)
 
-    def in_worker(batches):
+    def loaded(batches):
         import pyarrow as pa
 
         from aspectra.spark import _loaded
 
-        for batch in batches:
-            (analyzer,) = _loaded.values()
-            analyzer.tasks = getattr(analyzer, "tasks", 0) + 1
-            category = batch["mentions"].to_pylist()[0][0]["category"]
-            row = {
-                "pid": os.getpid(),
-                "tasks": analyzer.tasks,
-                "threads": analyzer._threads,
-                "category": category,
-            }
-            yield pa.RecordBatch.from_pylist([row])
+        for _ in batches:
+            for analyzer in _loaded.values():
+                analyzer.mark = getattr(analyzer, "mark", str(uuid.uuid4()))
+                row = {"pid": os.getpid(), "mark": analyzer.mark, "threads": analyzer._threads}
+                yield pa.RecordBatch.from_pylist([row])
 
-    rows = result.mapInArrow(in_worker, "pid long, tasks long, threads long, category string").collect()
-    assert [(row.threads, row.category) for row in rows] == [(2, "mine")] * 8
-    pids = {row.pid for row in rows}
-    assert os.getpid() not in pids and len(pids) < 8
-    assert sum(row.tasks == 1 for row in rows) == len(pids)
+    workers = []
+    for _ in range(2):
+        assert [row.mentions[0].category for row in result.collect()] == ["mine"] * 8
+        workers.append(set(frame.mapInArrow(loaded, "pid long, mark string, threads long").collect()))
+    assert workers[0] & workers[1]
+    seen = workers[0] | workers[1]
+    assert len(seen) == len({row.pid for row in seen} - {os.getpid()})
+    assert {row.threads for row in seen} == {2}
 
 
 @pytest.mark.parametrize(

@@ -7,26 +7,17 @@ import sys
 
 import pytest
 import torch
-from accelerate.state import AcceleratorState
 from rich.console import Console
 from torch import nn
 
 from aspectra import InputError
 from aspectra.corpora import load_corpus
 from aspectra.training.checkpoint import Checkpoint
-from aspectra.training.loop import Task, accelerator_for, fit, rate_factor
+from aspectra.training.loop import Task, fit, new_accelerator, rate_factor
 from aspectra.training.recipe import Schedule, read_recipe
 from aspectra.training.run import _Run
 
 QUIET = Console(file=io.StringIO())
-
-
-@pytest.fixture(autouse=True)
-def fresh_accelerator():
-    """accelerate keeps its precision for the life of a process."""
-    AcceleratorState._reset_state(True)
-    yield
-    AcceleratorState._reset_state(True)
 
 
 def weights_after(recipe, path, killed_at=None):
@@ -41,7 +32,7 @@ def weights_after(recipe, path, killed_at=None):
 
     task.objective.register_forward_pre_hook(watch)
     checkpoint = Checkpoint(path, run.dataset.fingerprint())
-    fit(task, recipe.schedule, recipe.seed, accelerator_for(recipe.schedule.precision), checkpoint, QUIET)
+    fit(task, recipe.schedule, recipe.seed, new_accelerator(), checkpoint, QUIET)
     return task.objective.state_dict(), steps
 
 
@@ -64,7 +55,6 @@ def test_a_killed_run_resumes_to_the_very_same_weights(recipe_file, tmp_path):
 def test_bf16_changes_the_arithmetic_but_little_else(recipe_file, tmp_path):
     found = []
     for precision in ("fp32", "bf16"):
-        AcceleratorState._reset_state(True)
         recipe = read_recipe(recipe_file, {"schedule.max_steps": 2, "schedule.precision": precision})
         found.append(weights_after(recipe, tmp_path / precision)[0]["extractor.sentiment.weight"])
     assert 0 < (found[0] - found[1]).abs().mean() < 1e-3
@@ -86,7 +76,7 @@ def test_the_best_epoch_on_dev_is_kept(tmp_path, keep_best, kept):
         return [0.2, 0.9, 0.5][len(seen) - 1]
 
     task = Task(model, model, 0.1, 0.1, lambda epoch: [None] * 2, validate, keep_best)
-    scores = fit(task, Schedule(epochs=3), 0, accelerator_for("fp32"), Checkpoint(tmp_path / "c", ""), QUIET)
+    scores = fit(task, Schedule(epochs=3), 0, new_accelerator(), Checkpoint(tmp_path / "c", ""), QUIET)
     assert scores == [0.2, 0.9, 0.5]
     assert len(set(seen)) == 3 and model.weight.item() == seen[kept]
 

@@ -73,7 +73,7 @@ def test_the_graph_is_fused_and_cannot_saturate(trained):
     assert sum(node.op_type == "MultiHeadAttention" for node in graph.node) == 3
     products = [stored[node.input[1]] for node in graph.node if node.op_type == "MatMulIntegerToFloat"]
     assert len(products) >= 12
-    assert max(np.abs(weights).max() for weights in products) * 255 * 2 < 2**15
+    assert max(int(np.abs(weights).max()) for weights in products) * 255 * 2 < 2**15
 
 
 def test_torch_float_onnx_and_int8_agree_on_a_padded_batch(trained):
@@ -110,7 +110,8 @@ def test_weights_come_back_from_the_int8_graphs(trained, tmp_path):
     ).stat().st_size / 3
     original = restore(trained).state_dict()
     for name, weight in restore(compact).state_dict().items():
-        assert torch.dist(weight, original[name]) <= 0.04 * original[name].norm(), name
+        # The worst is a row of the identity: 128 entries, each off by 1 / (63 * sqrt(12)), give 0.052.
+        assert torch.dist(weight, original[name]) <= 0.06 * original[name].norm(), name
 
 
 def test_fine_tuning_on_fifty_aspect_labels_keeps_the_model_whole(tmp_path):

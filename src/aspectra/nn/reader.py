@@ -69,7 +69,8 @@ class Acbs(nn.Module):
             for part in (*substrate[1:], masked_mean(substrate.context, substrate.mask))
         )
         scores = self.token_gate(functional.gelu(keys + self.token_query(query).unsqueeze(1)))
-        gates = torch.sigmoid(scores.squeeze(-1)) * mask
+        # A sigmoid. ONNX Runtime's own rounds off tiny gates, which matter once divided by their sum.
+        gates = torch.exp(-functional.softplus(-scores.squeeze(-1))) * mask
         evidence = (gates.unsqueeze(1) @ context).squeeze(1) / (gates.sum(1, keepdim=True) + _EPSILON)
 
         depth = self.depth_selector(torch.cat([query, pooled], -1)).softmax(-1)

@@ -131,6 +131,8 @@ def parse(body: bytes, max_texts: int) -> AnalyzeRequest:
         raise _expected(str(field), rest[0] if rest else None) from None
     if request.ids is not None and len(request.ids) != len(request.texts):
         raise invalid("ids", f"there are {len(request.ids)} for {len(request.texts)} texts. Give one each.")
+    if request.preset not in (None, *PRESETS):
+        raise _expected("preset")
     return request
 
 

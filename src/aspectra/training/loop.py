@@ -37,17 +37,22 @@ class Task:
     """False keeps the last epoch, whatever its score."""
 
 
-def accelerator_for(precision: str) -> Accelerator:
-    """Uses every device that `accelerate launch` offers, in bf16 where the hardware has it."""
-    if precision == "auto":
-        if torch.cuda.is_available():
-            native = torch.cuda.is_bf16_supported(including_emulation=False)
-        else:
-            native = not torch.backends.mps.is_available() and torch.cpu._is_avx512_bf16_supported()
-        precision = "bf16" if native else "fp32"
+def new_accelerator() -> Accelerator:
+    """Uses every device that `accelerate launch` offers.
+
+    `fit` sets the precision itself, as accelerate would hold a process to the first that it was given.
+    """
     # A batch without categories, say, leaves some weights unused.
     unused = DistributedDataParallelKwargs(find_unused_parameters=True)
-    return Accelerator(mixed_precision="bf16" if precision == "bf16" else "no", kwargs_handlers=[unused])
+    return Accelerator(mixed_precision="no", kwargs_handlers=[unused])
+
+
+def _in_bf16(precision: str, device: torch.device) -> bool:
+    if precision != "auto":
+        return precision == "bf16"
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
 def rate_factor(step: int, steps: int, warmup: float) -> float:
@@ -68,6 +73,7 @@ def fit(
     model, optimizer = accelerator.prepare(task.objective, _optimizer(task, schedule, accelerator))
     peaks = [group["lr"] for group in optimizer.param_groups]
     devices, device = accelerator.num_processes, accelerator.process_index
+    bf16 = _in_bf16(schedule.precision, accelerator.device)
     per_epoch = math.ceil(len(task.batches(0)) / devices)
     steps = min(per_epoch * schedule.epochs, schedule.max_steps or per_epoch * schedule.epochs)
 
@@ -99,7 +105,10 @@ def fit(
             torch.manual_seed(hash((seed, step, device)) % 2**32)  # So a resumed run draws the same dropout.
 
             model.train()
-            with _attention_kernel(accelerator):
+            with (
+                _attention_kernel(accelerator),
+                torch.autocast(accelerator.device.type, torch.bfloat16, bf16),
+            ):
                 loss = model(batches[(position * devices + device) % len(batches)], step)
             if not torch.isfinite(loss):
                 raise InputError(

@@ -17,7 +17,7 @@ from aspectra.training.checkpoint import Checkpoint
 from aspectra.training.dataset import Dataset, Loader, load_corpora
 from aspectra.training.export import export
 from aspectra.training.graphs import TorchEngine
-from aspectra.training.loop import Task, accelerator_for, fit
+from aspectra.training.loop import Task, fit, new_accelerator
 from aspectra.training.naming import CategoryLoss
 from aspectra.training.objective import SpansObjective
 from aspectra.training.recipe import Recipe
@@ -34,7 +34,7 @@ def train(recipe: Recipe, folder: Path, console: Console, load: Loader = load_co
     """Train by `recipe` and write `folder`. Returns its manifest, or None on all devices but the first."""
     folder = folder.resolve()
     check_destination(folder)
-    accelerator = accelerator_for(recipe.schedule.precision)
+    accelerator = new_accelerator()
     console.quiet = console.quiet or not accelerator.is_main_process
     torch.manual_seed(recipe.seed)
     with accelerator.main_process_first():  # Only one process downloads.
