@@ -7,7 +7,7 @@ demo:
 	$(PYTHON) -m venv .venv-demo
 	.venv-demo/bin/pip install --quiet --constraint constraints.txt .
 	mkdir -p out
-	.venv-demo/bin/aspectra analyze examples/reviews.csv --text-column text -o out/reviews.jsonl
+	.venv-demo/bin/aspectra analyze examples/reviews.csv --text-column text -o out/reviews.jsonl --report out/report.html
 	.venv-demo/bin/aspectra analyze --text "The food was excellent but the service was terrible."
 
 test: .venv/installed
