@@ -42,6 +42,26 @@ def test_a_mention_without_an_aspect_word_falls_under_its_category():
     assert term_of(Mention(None, None, None, Sentiment.NEGATIVE)).words == "general"
 
 
+def test_a_word_for_the_whole_product_falls_under_its_category_unless_the_file_says_otherwise():
+    counts = {
+        ("dress", "size"): 3,
+        ("dress", "general"): 1,
+        ("top", "general"): 20,
+        ("top", "price"): 5,
+        ("tank top", "general"): 1,
+        ("app", "general"): 3,
+        ("fabric", "quality"): 9,
+    }
+
+    def names(given):
+        terms = {Term(*pair, False): count for pair, count in counts.items()}
+        themes = group_terms(terms, given, ["Summer Dresses", "Grey Fabric"])
+        return [themes.names[number] for number in themes.numbers]
+
+    assert names(None) == ["size", "general", "general", "price", "general", "app", "fabric"]
+    assert names(Grouping({"Frocks": ["dress"]}))[:4] == ["Frocks", "Frocks", "general", "price"]
+
+
 def test_the_file_wins_and_unlisted_terms_follow_their_subject():
     given = Grouping({"Power": ["Batteries", "charger"]}, ignore=["box"])
     found = grouped({"battery": 5, "battery life": 2, "charger": 1, "boxes": 3, "lid": 1}, given)

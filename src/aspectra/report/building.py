@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from aspectra.errors import InputError
-from aspectra.report.facets import Columns, FacetReader
+from aspectra.report.facets import MAX_GROUPS, Columns, FacetReader
 from aspectra.report.ledger import Ledger
 from aspectra.report.page import render
 from aspectra.report.quotes import fetch_quotes
@@ -47,7 +47,7 @@ class Report:
         """Write the page and return notices. `records` is called twice, as no review is kept in memory."""
         ledger = Ledger(records(), self._columns)
         given = self._themes.read()
-        themes = group_terms(ledger.terms, given)
+        themes = group_terms(ledger.terms, given, ledger.facets.group_names[:MAX_GROUPS])
         summary = summarise(ledger, themes)
         html = render(summary, fetch_quotes(records(), summary, ledger.facets))
         with atomic_path(self.page) as temporary:

@@ -42,8 +42,11 @@ def term_of(mention: Mention) -> Term:
     words = _without(_tidy(mention.aspect.text), DETERMINERS) if mention.aspect else ""
     if words:
         return Term(words, mention.category, False)
-    category = " ".join(visible(mention.category or "").split())[:_LONGEST]
-    return Term(category or GENERAL, mention.category, True)
+    return Term(category_words(mention.category), mention.category, True)
+
+
+def category_words(category: str | None) -> str:
+    return " ".join(visible(category or "").split())[:_LONGEST] or GENERAL
 
 
 def opinion_words(mention: Mention) -> str:

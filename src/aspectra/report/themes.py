@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from aspectra.report.lexicon import GENERAL, LINKS, PROPERTIES, SENSES, SYNONYMS
-from aspectra.report.terms import Key, Term, key_of
+from aspectra.report.terms import Key, Term, category_words, key_of
+from aspectra.report.wholes import whole_products
 
 IGNORED = -1
 _LISTED_TERMS = 25
@@ -35,10 +36,12 @@ class Themes:
         return Grouping({self.names[number]: self.terms[number][:_LISTED_TERMS] for number in numbers})
 
 
-def group_terms(terms: Mapping[Term, int], given: Grouping | None = None) -> Themes:
-    """Group `terms`, each with its number of mentions."""
-    grouper = _Grouper(terms, given or Grouping())
-    homes = [grouper.home(key_of(term.words)) for term in terms]
+def group_terms(
+    terms: Mapping[Term, int], given: Grouping | None = None, products: Iterable[str] = ()
+) -> Themes:
+    """Group `terms`, each with its number of mentions. `products` are the names of what was reviewed."""
+    grouper = _Grouper(terms, given or Grouping(), products)
+    homes = [grouper.home(key) for key in grouper.subjects]
     members: dict[Key | str, list[Key]] = defaultdict(list)
     for key in sorted(grouper.uses, key=lambda key: (-grouper.uses[key], key)):
         if (home := grouper.home(key)) is not None:
@@ -58,7 +61,7 @@ def group_terms(terms: Mapping[Term, int], given: Grouping | None = None) -> The
 
 
 class _Grouper:
-    def __init__(self, terms: Mapping[Term, int], given: Grouping) -> None:
+    def __init__(self, terms: Mapping[Term, int], given: Grouping, products: Iterable[str]) -> None:
         self.uses: Counter[Key] = Counter()
         self._spellings: Counter[tuple[Key, str]] = Counter()
         categories: Counter[tuple[Key, str | None]] = Counter()
@@ -71,7 +74,9 @@ class _Grouper:
         for key, words in sorted(self._spellings, key=lambda pair: (-self._spellings[pair], pair)):
             self._commonest.setdefault(key, words)
         self._categories = {key_of(term.words) for term in terms if term.implied}
-        self._synonyms = _SYNONYMS | {
+        wholes = whole_products(terms, products) - self._categories
+        self._synonyms = dict.fromkeys(wholes, _GENERAL) | _SYNONYMS
+        self._synonyms |= {
             key_of(word): key_of(synonym)
             for word, category, synonym in SENSES
             if 2 * categories[key_of(word), category] > self.uses[key_of(word)]
@@ -84,7 +89,20 @@ class _Grouper:
             self._synonyms[key]: self._given[key]
             for key in sorted(self._given.keys() & self._synonyms.keys(), key=lambda k: (self.uses[k], k))
             if self._given[key] is not None
+            and (key == _GENERAL or self._synonyms[key] != _GENERAL)  # A product may be taken out alone.
         }
+        self.subjects = [self._subject(term, count) for term, count in terms.items()]
+
+    def _subject(self, term: Term, count: int) -> Key:
+        """A remark on the whole names no part, so it falls under its category: "short dress" under size."""
+        key, whole = key_of(term.words), self.home(_GENERAL)
+        if whole is None or self.home(key) != whole:
+            return key
+        words = category_words(term.category)
+        self._categories.add(key := key_of(words))
+        self._commonest.setdefault(key, words)
+        self.uses[key] += count
+        return key
 
     def home(self, key: Key) -> Key | str | None:
         """A theme's name from the file, the key that a found theme gathers round, or None if ignored."""
