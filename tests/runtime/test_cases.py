@@ -109,6 +109,13 @@ def test_only_given_aspects_that_occur_are_answered(analyzer):
     assert [m.aspect for m in document.mentions] == [Span("hinge", 4, 9)]
 
 
+def test_categories_that_it_never_learned_go_by_their_names_and_a_misfit_gets_none(analyzer):
+    text = "The pancakes were lovely. The guitarist was awful. The surgeon was kind."
+    found = analyzer(text, categories=["medicine", "music", "breakfast"]).mentions
+    assert [m.category for m in found] == ["breakfast", "music", "medicine"]
+    assert [m.category for m in analyzer("The soup was lovely.", categories=["parking"]).mentions] == [None]
+
+
 def test_another_language_gets_a_warning(analyzer):
     assert (
         analyzer("Der Akku ist schwach und das Display ist viel zu dunkel.")

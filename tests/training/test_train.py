@@ -98,6 +98,15 @@ def test_torch_float_onnx_and_int8_agree_on_a_padded_batch(trained):
     assert np.abs(int8["states"][0] - encoded["states"][0]).mean() < 0.05
 
 
+def test_int8_keeps_the_meaning_of_a_name(trained):
+    segmenter = Segmenter(Tokenizer.from_file(str(trained / "tokenizer.json")), 96, "en")
+    inputs = encoder_inputs([segmenter.phrase(name) for name in ("food", "service", "rooms", "price")])
+    exact, int8 = (
+        engine.encode(inputs)["name"] for engine in (TorchEngine(restore(trained)), OnnxEngine(trained))
+    )
+    assert (exact * int8).sum(1).min() > 0.99
+
+
 def test_weights_come_back_from_the_int8_graphs(trained, tmp_path):
     from aspectra.runtime.folder import read_manifest
     from aspectra.training.saving import write_manifest
@@ -171,6 +180,7 @@ def test_a_failed_write_leaves_the_old_folder_and_a_good_one_keeps_other_files(t
         (("levels = 2", "levels = 3"), "levels is 3, but must be from 1 to the backbone's 2 layers"),
         (("freeze_embeddings = false", "layers = 5"), "layers is 5"),
         (("tiny-bert", "no-such"), "cannot be loaded"),
+        (("steps = 100", "steps = 0"), "naming.steps must be above 0"),
         (("sources =", "sources"), "is not TOML"),
         (("sources =", "# "), "nothing to train on"),
         (("sources =", "method = 'magic'\nsources ="), "no method 'magic'"),

@@ -9,7 +9,8 @@ from torch.nn import functional
 from transformers import PreTrainedModel
 
 from aspectra.errors import InputError
-from aspectra.nn.reader import Acbs, Read, Substrate, mlp, span_means
+from aspectra.nn.naming import Naming
+from aspectra.nn.reader import Acbs, Read, Substrate, span_means
 from aspectra.nn.substrate import CoreConfig, Dora, masked_mean
 from aspectra.runtime.queries import Role
 
@@ -25,13 +26,15 @@ class ExtractorConfig(CoreConfig):
 
 class Encoding(NamedTuple):
     substrate: Substrate
+    words: Tensor  # [b, n, e]: the word embeddings
     spans: Tensor  # [b, w, max_span_words, 2]: aspect and opinion logits, by first word and extra words
-    name: Tensor  # [b, d]: the sentence as the name of a category, of length 1
+    phrase: Tensor  # [b, d + e]: the sentence as the name of a category; see `Naming`
 
 
 class Answers(NamedTuple):
     mention: Tensor  # [q] logits
     sentiment: Tensor  # [q, 3] logits
+    subject: Tensor  # what `topic` is made from
     topic: Tensor  # [q, d], of length 1: compared with names by cosine
     read: Read
 
@@ -144,10 +147,8 @@ class Extractor(nn.Module):
         self.mention = Styled(width, 1, styles)
         self.prior_weight = nn.Parameter(torch.tensor([0.5]))
         self.sentiment = nn.Linear(2 * width, 3)
-        self.topic = mlp(2 * width, config.span_width, width, config.dropout)
-        # Names and terms share this map, so a term starts out close to any name that means the same.
-        self.naming = nn.Linear(width, width)
-        nn.init.eye_(self.naming.weight)
+        word_width = backbone.get_input_embeddings().get_parameter("weight").shape[1]
+        self.naming = Naming(width, word_width, config.span_width, config.dropout)
         self.register_buffer("style", torch.full((1, styles), 1 / styles))
 
     def substrate(self, tokens: Tensor, mask: Tensor) -> Substrate:
@@ -156,16 +157,25 @@ class Extractor(nn.Module):
         states, levels = self.dora(layers[1:], weights)
         return self.acbs.prepare(states, levels, weights)
 
-    def name(self, mean_states: Tensor) -> Tensor:
-        return functional.normalize(self.naming(mean_states).float(), dim=-1)
-
     def encode(self, tokens: Tensor, mask: Tensor, edges: Tensor, style: Tensor | None = None) -> Encoding:
         substrate = self.substrate(tokens, mask)
         spans = self.spans(substrate.states, edges, self.style if style is None else style)
-        return Encoding(substrate, spans, self.name(masked_mean(substrate.states, substrate.mask)))
+        words = self.backbone.get_input_embeddings()(tokens).detach()
+        inner = span_means(
+            words, torch.arange(tokens.shape[0], device=tokens.device), edges[:, 0], edges[:, -1] - 1
+        )
+        return Encoding(
+            substrate, words, spans, Naming.phrase(masked_mean(substrate.states, substrate.mask), inner)
+        )
 
     def answer(
-        self, substrate: Substrate, terms: Tensor, pairs: Tensor, prior: Tensor, style: Tensor | None = None
+        self,
+        substrate: Substrate,
+        words: Tensor,
+        terms: Tensor,
+        pairs: Tensor,
+        prior: Tensor,
+        style: Tensor | None = None,
     ) -> Answers:
         """`terms` [t, 4] is (sentence, first token, last token, role), and `pairs` [q, 2] indexes it.
 
@@ -178,5 +188,15 @@ class Extractor(nn.Module):
         mention = self.mention(
             self.mention_hidden(features), self.style if style is None else style[sentence]
         )
-        topic = functional.normalize((self.topic(features) + self.naming(wording)).float(), dim=-1)
-        return Answers(mention.squeeze(-1) + self.prior_weight * prior, self.sentiment(features), topic, read)
+        subject = torch.cat([features, Naming.phrase(wording, _leading_words(words, terms, pairs))], -1)
+        logits = mention.squeeze(-1) + self.prior_weight * prior
+        return Answers(logits, self.sentiment(features), subject, self.naming.topic(subject), read)
+
+
+def _leading_words(words: Tensor, terms: Tensor, pairs: Tensor) -> Tensor:
+    """The mean embedding [q, e] of each pair's aspect, or else of its opinion, or else zero."""
+    sentence, first, last, role = terms.unbind(1)
+    explicit = role <= Role.OPINION.value
+    means = span_means(words, sentence, first, last) * explicit.unsqueeze(-1)
+    aspect, opinion = pairs.unbind(1)
+    return means.index_select(0, torch.where(explicit[aspect], aspect, opinion))

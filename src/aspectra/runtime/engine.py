@@ -11,7 +11,7 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # Read when ONNX Runtime is
 
 import onnxruntime
 
-SUBSTRATE = ("states", "context", "keys", "levels", "weights")
+SUBSTRATE = ("states", "context", "keys", "levels", "weights", "words")
 ENCODER_INPUTS = ("tokens", "mask", "edges")
 ENCODER_OUTPUTS = (*SUBSTRATE, "spans", "name")
 READER_INPUTS = (*SUBSTRATE, "terms", "pairs", "prior")

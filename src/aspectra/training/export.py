@@ -43,7 +43,7 @@ def export(extractor: Extractor, samples: Sequence[Segment] | None) -> dict[str,
         substrate = EncoderGraph(extractor)(*encoder_example)[: len(SUBSTRATE)]
     terms, pairs = torch.zeros(7, 4, dtype=torch.long), torch.zeros(11, 2, dtype=torch.long)
     per_token, per_query = {0: batch, 1: length}, {0: queries}
-    reader_shapes = [per_token, per_token, per_token, {0: batch}, per_token, per_query, per_query, per_query]
+    reader_shapes = [*[per_token] * 3, {0: batch}, *[per_token] * 2, *[per_query] * 3]
 
     with _fused_attention(extractor):
         encoder = _trace(

@@ -15,8 +15,8 @@ class EncoderGraph(nn.Module):
         self.extractor = extractor
 
     def forward(self, tokens: Tensor, mask: Tensor, edges: Tensor) -> tuple[Tensor, ...]:
-        substrate, spans, name = self.extractor.encode(tokens, mask, edges)
-        return (*substrate, spans, name)
+        substrate, words, spans, phrase = self.extractor.encode(tokens, mask, edges)
+        return (*substrate, words, spans, self.extractor.naming.name(phrase))
 
 
 class ReaderGraph(nn.Module):
@@ -25,8 +25,10 @@ class ReaderGraph(nn.Module):
         self.extractor = extractor
 
     def forward(self, inputs: list[Tensor]) -> tuple[Tensor, ...]:
-        *substrate, terms, pairs, prior = inputs
-        mention, sentiment, topic, read = self.extractor.answer(Substrate(*substrate), terms, pairs, prior)
+        *substrate, words, terms, pairs, prior = inputs
+        mention, sentiment, _, topic, read = self.extractor.answer(
+            Substrate(*substrate), words, terms, pairs, prior
+        )
         return mention, sentiment, topic, read.gates, read.depth, read.fusion
 
 

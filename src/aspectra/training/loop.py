@@ -47,12 +47,13 @@ def new_accelerator() -> Accelerator:
     return Accelerator(mixed_precision="no", kwargs_handlers=[unused])
 
 
-def _in_bf16(precision: str, device: torch.device) -> bool:
-    if precision != "auto":
-        return precision == "bf16"
+def autocast(precision: str, device: torch.device) -> torch.autocast:
+    """The precision "auto" is bf16 where the hardware has it."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast(device.type, torch.bfloat16, native if precision == "auto" else precision == "bf16")
 
 
 def rate_factor(step: int, steps: int, warmup: float) -> float:
@@ -73,7 +74,7 @@ def fit(
     model, optimizer = accelerator.prepare(task.objective, _optimizer(task, schedule, accelerator))
     peaks = [group["lr"] for group in optimizer.param_groups]
     devices, device = accelerator.num_processes, accelerator.process_index
-    bf16 = _in_bf16(schedule.precision, accelerator.device)
+    precision = autocast(schedule.precision, accelerator.device)
     per_epoch = math.ceil(len(task.batches(0)) / devices)
     steps = min(per_epoch * schedule.epochs, schedule.max_steps or per_epoch * schedule.epochs)
 
@@ -107,7 +108,7 @@ def fit(
             model.train()
             with (
                 _attention_kernel(accelerator),
-                torch.autocast(accelerator.device.type, torch.bfloat16, bf16),
+                precision,
             ):
                 loss = model(batches[(position * devices + device) % len(batches)], step)
             if not torch.isfinite(loss):

@@ -8,14 +8,14 @@ from torch.nn import functional
 
 from aspectra.errors import InputError
 from aspectra.nn.extractor import Extractor
-from aspectra.nn.substrate import masked_mean
+from aspectra.nn.naming import Naming
 from aspectra.runtime.batches import encoder_inputs
 from aspectra.runtime.categories import wording
 from aspectra.text.segments import Segmenter
 from aspectra.training.recipe import Recipe
 from aspectra.training.units import Unit
 
-_SCALE = 16.0
+SCALE = 16.0
 _REFRESH_STEPS = 50
 _SHOWN = 0.6
 
@@ -23,15 +23,18 @@ _SHOWN = 0.6
 class CategoryLoss(nn.Module):
     """A label must beat the other names of its own set, and its broad category the other broad ones.
 
-    Among a random part of the names, a missing label must lose to a cosine of 0, which stands for "none".
+    Among a random part of the names, a missing label must lose to the cosine `none`.
     The names' states take no gradient and are encoded again only now and then, which keeps a step cheap.
     """
 
-    states: Tensor
+    phrases: Tensor
     members: Tensor
 
-    def __init__(self, recipe: Recipe, units: Sequence[Unit], segmenter: Segmenter, width: int) -> None:
+    def __init__(
+        self, recipe: Recipe, units: Sequence[Unit], segmenter: Segmenter, naming: Naming, none: float
+    ) -> None:
         super().__init__()
+        self._none = none
         used = sorted({(u.source, label.category) for u in units for label in u.labels if label.category})
         broad = {name: recipe.broad_category(name) for _, name in used}
         broad_group = len(recipe.sources)
@@ -40,7 +43,7 @@ class CategoryLoss(nn.Module):
             for source, name in used
         }
         self.defaults = tuple(sorted(set(filter(None, broad.values())) if recipe.categories else broad))
-        wordings = sorted({wording(name) for pairs in choices.values() for _, name in pairs})
+        self.wordings = wordings = sorted({wording(name) for pairs in choices.values() for _, name in pairs})
         index = {words: at for at, words in enumerate(wordings)}
         self._targets = {
             key: [(group, index[wording(name)]) for group, name in pairs] for key, pairs in choices.items()
@@ -55,7 +58,8 @@ class CategoryLoss(nn.Module):
             for group, at in targets:
                 members[group, at] = True
         self.register_buffer("members", members)
-        self.register_buffer("states", torch.zeros(len(wordings), width))
+        width = naming.context.in_features + naming.lexical.in_features
+        self.register_buffer("phrases", torch.zeros(len(wordings), width))
 
     def targets(self, source: int, category: str | None) -> list[tuple[int, int]]:
         """(group of rival names, the right name) for each choice that this label teaches."""
@@ -64,21 +68,20 @@ class CategoryLoss(nn.Module):
     @torch.no_grad()
     def refresh(self, extractor: Extractor, step: int) -> None:
         if self._segments and step % _REFRESH_STEPS == 0:
-            inputs = encoder_inputs(self._segments)
-            tokens, mask = (
-                torch.from_numpy(inputs[key]).to(self.states.device) for key in ("tokens", "mask")
-            )
-            extractor.eval()
-            substrate = extractor.substrate(tokens, mask)
+            arrays = encoder_inputs(self._segments).values()
+            inputs = (torch.as_tensor(array, device=self.phrases.device) for array in arrays)
+            self.phrases.copy_(extractor.eval().encode(*inputs).phrase)
             extractor.train()
-            self.states.copy_(masked_mean(substrate.states, substrate.mask))
+
+    def logits(self, topics: Tensor, vectors: Tensor, groups: Tensor) -> Tensor:
+        """Each of `topics` against the `vectors` of all names, of which only its group's can win."""
+        return (SCALE * topics @ vectors.T).float().masked_fill(~self.members[groups], -1e4)
 
     def forward(self, extractor: Extractor, topics: Tensor, groups: Tensor, names: Tensor) -> Tensor:
         """The summed loss of `topics` [r, d], whose right `names` [r] compete within `groups` [r]."""
-        logits = (_SCALE * topics @ extractor.name(self.states).T).float()
-        logits = logits.masked_fill(~self.members[groups], -1e4)
+        logits = self.logits(topics, extractor.naming.name(self.phrases), groups)
         shown = torch.rand_like(logits) < _SHOWN
-        with_none = functional.pad(logits.masked_fill(~shown, -1e4), (0, 1))
+        with_none = functional.pad(logits.masked_fill(~shown, -1e4), (0, 1), value=SCALE * self._none)
         or_none = torch.where(shown.gather(1, names.unsqueeze(1)).squeeze(1), names, logits.shape[1])
         return functional.cross_entropy(logits, names, reduction="sum") + 0.5 * functional.cross_entropy(
             with_none, or_none, reduction="sum"

@@ -76,7 +76,7 @@ class SpansObjective(nn.Module):
         ]
         queries = [*pairs, *(Query(*key) for key in list(index)[len(pairs) :])]
         asked = {name: self._tensor(array) for name, array in reader_inputs(segments, queries).items()}
-        answers = self.extractor.answer(encoding.substrate, **asked, style=style)
+        answers = self.extractor.answer(encoding.substrate, encoding.words, **asked, style=style)
 
         mention = answers.mention[: len(pairs)].float()
         scores, is_mention, counted = mention.tolist(), [0.0] * len(pairs), [1.0] * len(pairs)

@@ -87,6 +87,22 @@ class Selection:
 
 
 @dataclass(frozen=True)
+class Teaching:
+    """The last stage, for categories by name; see `teaching.py`."""
+
+    teacher: str = ""
+    """A mean-pooled sentence encoder as wide as the backbone. Without one, there is no such stage."""
+    sentences: int = 3000
+    """At most this many of each source."""
+    steps: int = 1500
+    threshold: float = 0.2
+    """The cosine that a caller's category then needs. On dev, 1 right name in 20 falls under the default."""
+
+    def __post_init__(self) -> None:
+        _require(self.sentences > 0 and self.steps > 0, "naming.sentences and naming.steps must be above 0.")
+
+
+@dataclass(frozen=True)
 class Recipe:
     name: str = ""
     method: str = "spans"
@@ -108,6 +124,7 @@ class Recipe:
     backbone: Backbone = field(default_factory=Backbone)
     model: ExtractorConfig = field(default_factory=ExtractorConfig)
     schedule: Schedule = field(default_factory=Schedule)
+    naming: Teaching = field(default_factory=Teaching)
     selection: Selection = field(default_factory=Selection)
 
     def __post_init__(self) -> None:

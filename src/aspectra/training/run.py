@@ -9,10 +9,14 @@ import torch
 from rich.console import Console
 
 from aspectra.corpora import BENCHMARKS, load_corpus
+from aspectra.errors import InputError
+from aspectra.nn.extractor import Extractor
+from aspectra.runtime.categories import wording
 from aspectra.runtime.engine import Engine, OnnxEngine
 from aspectra.runtime.folder import TOKENIZER
 from aspectra.runtime.manifest import Manifest
-from aspectra.text.segments import Segmenter
+from aspectra.text.segments import Segment, Segmenter
+from aspectra.training.backbones import load_backbone
 from aspectra.training.checkpoint import Checkpoint
 from aspectra.training.dataset import Dataset, Loader, load_corpora
 from aspectra.training.export import export
@@ -20,10 +24,11 @@ from aspectra.training.graphs import TorchEngine
 from aspectra.training.loop import Task, fit, new_accelerator
 from aspectra.training.naming import CategoryLoss
 from aspectra.training.objective import SpansObjective
-from aspectra.training.recipe import Recipe
+from aspectra.training.recipe import Backbone, Recipe
 from aspectra.training.saving import check_destination, replacing, write_manifest
 from aspectra.training.selection import DevRun, large_enough
 from aspectra.training.start import start
+from aspectra.training.teaching import Teacher, teach
 from aspectra.training.weights import trainable_files
 from aspectra.types import Coverage
 
@@ -56,14 +61,15 @@ class _Run:
         self._corpora = load_corpora(recipe, load)
         self._start = start(recipe)
         extractor, base = self._start.extractor, self._start.manifest
-        segmenter = Segmenter(self._start.tokenizer, base.max_tokens, base.languages[0])
+        self._teacher = _teacher(recipe, extractor)
+        self._segmenter = segmenter = Segmenter(self._start.tokenizer, base.max_tokens, base.languages[0])
         self.dataset = Dataset(recipe, self._corpora, segmenter, extractor.config.max_span_words)
         for entry in self.dataset.summary:
             console.print(f"{entry['data']}: {entry['sentences']:,} sentences")
             for reason, count in entry["left_out"].items():
                 console.print(f"  {count:,} left out: {reason}")
         self._categories = CategoryLoss(
-            recipe, self.dataset.units, segmenter, extractor.backbone.config.hidden_size
+            recipe, self.dataset.units, segmenter, extractor.naming, base.thresholds.category
         )
         coverages = (base.coverage, *(corpus.coverage for corpus in self._corpora.train))
         self._manifest = replace(
@@ -92,16 +98,20 @@ class _Run:
         )
 
     def finish(self, folder: Path, epochs: list[float], devices: int) -> Manifest:
-        """Choose the style, export, and fit the threshold and calibration to the exported model."""
+        """Teach names, choose the style, export, and fit the threshold and calibration to the graphs."""
         extractor, recipe = self._start.extractor, self._recipe
+        if self._teacher:
+            self._console.print("Teaching the names of categories.")
+            teach(extractor, self._teacher, self.dataset.units, self._categories, self._segmenter, recipe)
+            thresholds = replace(self._manifest.thresholds, category=recipe.naming.threshold)
+            self._manifest = replace(self._manifest, thresholds=thresholds)
+
         tried = [(self._in_style(mix), mix) for mix in self._mixes]
         in_float, mix = max(tried, key=lambda entry: entry[0].mean)
         self._set_style(mix)
 
         self._console.print("Exporting to ONNX.")
-        segments = [unit.segment for unit in self.dataset.units]
-        samples = random.Random(recipe.seed).sample(segments, min(len(segments), _CALIBRATION_SENTENCES))
-        files = export(extractor, samples if recipe.int8 else None) | trainable_files(extractor)
+        files = export(extractor, self._samples() if recipe.int8 else None) | trainable_files(extractor)
         files[TOKENIZER] = self._start.tokenizer.to_str().encode()
         scores = {}
         if self._start.folder:
@@ -132,6 +142,20 @@ class _Run:
         )
         return write_manifest(folder, manifest)
 
+    def _samples(self) -> list[Segment]:
+        """What int8's ranges are fixed on. Names and other bare phrases reach further than sentences do."""
+        units = self.dataset.units
+        units = random.Random(self._recipe.seed).sample(units, min(len(units), _CALIBRATION_SENTENCES))
+        terms = [
+            unit.segment.span(unit.text, term.first, term.last).text
+            for unit in units
+            for label in unit.labels[:1]
+            for term in (label.aspect, label.opinion)
+            if term.explicit
+        ]
+        texts = dict.fromkeys([*map(wording, self._manifest.categories), *self._categories.wordings, *terms])
+        return [*(unit.segment for unit in units), *filter(None, map(self._segmenter.phrase, texts))]
+
     def _credited_sources(self) -> list[dict[str, Any]]:
         known = (BENCHMARKS.get(source.data) for source in self._recipe.sources)
         return [
@@ -150,6 +174,17 @@ class _Run:
 
     def _on_dev(self, manifest: Manifest, engine: Engine) -> DevRun:
         return DevRun(manifest, self._start.tokenizer, engine, self._corpora.dev, self._recipe.selection.task)
+
+
+def _teacher(recipe: Recipe, extractor: Extractor) -> Teacher | None:
+    """Loaded before training, so that a wrong name costs no time."""
+    if not recipe.naming.teacher:
+        return None
+    teacher = load_backbone(Backbone(recipe.naming.teacher))
+    widths = teacher[0].config.hidden_size, extractor.backbone.config.hidden_size
+    if widths[0] != widths[1]:
+        raise InputError(f"naming.teacher must be as wide as the backbone: {widths[1]}, not {widths[0]}.")
+    return teacher
 
 
 def _without_paths(value: Any) -> Any:

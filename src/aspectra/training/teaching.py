@@ -1,0 +1,149 @@
+"""A last stage for the category head alone, so that it understands names that it was never trained on.
+
+The rest of the network is fixed, and runs once. The head learns the labels again, and from a sentence encoder
+it learns where any phrase lies and which phrases are near a mention's term.
+"""
+
+import random
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+import torch
+from tokenizers import Tokenizer
+from torch import Tensor, nn
+from torch.nn import functional
+from transformers import PreTrainedModel
+
+from aspectra.nn.extractor import Extractor
+from aspectra.nn.naming import Naming
+from aspectra.nn.substrate import masked_mean
+from aspectra.runtime.batches import Arrays, encoder_inputs, same_length
+from aspectra.runtime.queries import NO_OPINION, Query, reader_inputs
+from aspectra.text.segments import Segment, Segmenter
+from aspectra.training.loop import autocast, rate_factor
+from aspectra.training.naming import SCALE, CategoryLoss
+from aspectra.training.recipe import Recipe
+from aspectra.training.units import Unit
+
+_BATCH = 256
+_RATE = 3e-3
+_TEACHER_SCALE = 20.0
+_PLACE_WEIGHT = 20.0
+
+Teacher = tuple[PreTrainedModel, Tokenizer]
+
+
+class _Lesson(NamedTuple):
+    subject: Tensor
+    term: str
+    """The aspect's words, or else the opinion's, or nothing."""
+    targets: list[tuple[int, int]]
+
+
+def teach(
+    extractor: Extractor,
+    teacher: Teacher,
+    units: Sequence[Unit],
+    categories: CategoryLoss,
+    segmenter: Segmenter,
+    recipe: Recipe,
+) -> None:
+    """Train `extractor.naming` anew, on the CPU. The teacher must be as wide as the backbone."""
+    extractor.cpu().eval()
+    categories.cpu()
+    torch.manual_seed(recipe.seed)
+    rng = random.Random(recipe.seed)
+    precision = autocast(recipe.schedule.precision, torch.device("cpu"))
+    with torch.no_grad(), precision:
+        lessons = list(_lessons(extractor, _sample(units, recipe.naming.sentences, rng), categories))
+        texts = [*categories.wordings, *(lesson.term for lesson in lessons)]
+        texts = [text for text in dict.fromkeys(texts) if segmenter.phrase(text)]
+        phrases = _phrases(extractor, [segment for text in texts if (segment := segmenter.phrase(text))])
+        places = _embedded(teacher, texts)
+    rows, named = {text: row for row, text in enumerate(texts)}, len(categories.wordings)
+
+    head = extractor.naming.train()
+    optimizer = _restart(head)
+    peaks = [group["lr"] for group in optimizer.param_groups]
+    for step in range(recipe.naming.steps):
+        for group, peak in zip(optimizer.param_groups, peaks, strict=True):
+            group["lr"] = peak * rate_factor(step, recipe.naming.steps, 0.03)
+        batch, others = rng.choices(lessons, k=_BATCH), torch.randint(len(texts), (_BATCH,))
+        with precision:
+            topics = head.topic(torch.stack([lesson.subject for lesson in batch]))
+            names, guesses = head.name(phrases[:named]), head.name(phrases[others])
+        loss = _PLACE_WEIGHT * (1 - 0.75 * (guesses * places[others]).sum(1).mean())
+        if targets := [(at, *target) for at, lesson in enumerate(batch) for target in lesson.targets]:
+            at, groups, right = torch.tensor(targets).unbind(1)
+            loss += 2 * functional.cross_entropy(categories.logits(topics[at], names, groups), right)
+            loss -= _PLACE_WEIGHT * 0.25 * (names * places[:named]).sum(1).mean()
+        if terms := [(at, rows[lesson.term]) for at, lesson in enumerate(batch) if lesson.term in rows]:
+            at, own = torch.tensor(terms).unbind(1)
+            near = (_TEACHER_SCALE * places[own] @ places[others].T).softmax(1)
+            loss += functional.cross_entropy(SCALE * topics[at] @ guesses.T, near)
+        loss.backward()
+        optimizer.step()
+        optimizer.zero_grad()
+    head.eval().lexical.requires_grad_(False)
+
+
+def _restart(head: Naming) -> torch.optim.Optimizer:
+    """Start from the word embeddings alone. The states are far longer vectors, so their weights go slower."""
+    for layer in (*head.judgement, head.context):
+        if isinstance(layer, nn.Linear):
+            layer.reset_parameters()
+    first, last = head.judgement[0], head.judgement[-1]
+    for weight in (*last.parameters(), *head.context.parameters()):
+        nn.init.zeros_(weight)
+    nn.init.eye_(head.lexical.requires_grad_().weight)
+    shares = ((first, 1.0), (last, 0.3), (head.context, 0.1), (head.lexical, 1.0))
+    return torch.optim.AdamW([{"params": layer.parameters(), "lr": share * _RATE} for layer, share in shares])
+
+
+def _sample(units: Sequence[Unit], most: int, rng: random.Random) -> list[Unit]:
+    sources = (list(own) for _, own in groupby((u for u in units if u.labels), lambda unit: unit.source))
+    return [unit for own in sources for unit in rng.sample(own, min(most, len(own)))]
+
+
+def _lessons(extractor: Extractor, units: Sequence[Unit], categories: CategoryLoss) -> Iterator[_Lesson]:
+    """One for each label as a pair, and one for its aspect as given."""
+    for batch in same_length([unit.segment for unit in units]):
+        own = [units[index] for index in batch]
+        asked = [
+            (Query(row, label.aspect, opinion), categories.targets(unit.source, label.category))
+            for row, unit in enumerate(own)
+            for label in unit.labels
+            for opinion in dict.fromkeys([label.opinion, *[NO_OPINION] * label.aspect.explicit])
+        ]
+        segments = [unit.segment for unit in own]
+        encoding = extractor.encode(**_tensors(encoder_inputs(segments)))
+        inputs = _tensors(reader_inputs(segments, [query for query, _ in asked]))
+        subjects = extractor.answer(encoding.substrate, encoding.words, **inputs).subject
+        for subject, ((row, aspect, opinion, _), targets) in zip(subjects, asked, strict=True):
+            term = aspect if aspect.explicit else opinion
+            words = segments[row].span(own[row].text, term.first, term.last).text if term.explicit else ""
+            yield _Lesson(subject, words.lower(), targets)
+
+
+def _phrases(extractor: Extractor, segments: Sequence[Segment]) -> Tensor:
+    found: dict[int, Tensor] = {}
+    for batch in same_length(segments):
+        encoding = extractor.encode(**_tensors(encoder_inputs([segments[index] for index in batch])))
+        found.update(zip(batch, encoding.phrase, strict=True))
+    return torch.stack([found[index] for index in range(len(segments))])
+
+
+def _embedded(teacher: Teacher, texts: Sequence[str]) -> Tensor:
+    model, tokenizer = teacher
+    tokenizer.enable_padding(pad_id=model.config.pad_token_id or 0)
+    means = []
+    for start in range(0, len(texts), 64):
+        encoded = tokenizer.encode_batch(list(texts[start : start + 64]))
+        tokens, mask = torch.tensor([(one.ids, one.attention_mask) for one in encoded]).unbind(1)
+        means.append(masked_mean(model.eval()(tokens, mask).last_hidden_state.float(), mask))
+    return functional.normalize(torch.cat(means))
+
+
+def _tensors(arrays: Arrays) -> dict[str, Tensor]:
+    return {name: torch.from_numpy(array) for name, array in arrays.items()}
