@@ -39,12 +39,13 @@ LINKS = _words("of for with on in at to from and")
 """A phrase is about what comes before the first of these, as "lid of the kettle" is."""
 
 SYNONYMS = (
-    f"{GENERAL}, product, item, thing, purchase, buy, unit, device, one, place, experience, overall",
+    f"{GENERAL}, product, item, thing, purchase, buy, unit, device, one, place, spot, experience, overall",
     "price, cost, pricing, value, money, deal, price tag",
     "delivery, shipping, shipment",
     "packaging, packing",
     "service, customer service, customer support, customer care, tech support, technical support",
-    "staff, employee, waiter, waitress, waitstaff, worker, cashier, host, hostess, bartender, receptionist",
+    "staff, employee, waiter, waitress, waitstaff, worker, cashier, host, hostess, bartender, receptionist, "
+    "manager",
     "ambience, atmosphere, vibe, decor",
     "sound, audio",
     "screen, display",
@@ -57,7 +58,7 @@ SYNONYMS = (
     "usability, ease of use",
     "quality, build quality, workmanship",
     "fabric, material",
-    "size, sizing",
+    "size, sizing, fit",
     "zipper, zip",
     "design, style, look, appearance, styling",
     "taste, flavor",

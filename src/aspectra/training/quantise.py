@@ -2,8 +2,9 @@
 
 - Activation scales are fixed at export. Dynamic ones would make a result depend on its batch mates.
 - Weights use 7 bits, so that unsigned-by-signed products cannot saturate on AVX2 without VNNI.
-- An encoder has a few channels far larger than the rest. Each input channel is divided by the square root of
-  its range over its weights' range, and the weights take up the factor (Xiao et al. 2023, SmoothQuant).
+- An encoder has a few channels far larger than the rest. Each input channel is divided by a power of its
+  range, and the weights take up the factor (Xiao et al. 2023, SmoothQuant). Each layer gets the power that
+  leaves it the least rounding error: the usual square root is far too little after a GELU.
 """
 
 import contextlib
@@ -20,13 +21,17 @@ from aspectra.runtime.batches import Array, Arrays
 
 _SMALLEST = 16_384  # Smaller weights stay in float: they cost no time, and the final scores are among them.
 _HEADROOM = 1.1
+_POWERS = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
+_WEIGHT_LIMIT = 63
 
 
 class Range(NamedTuple):
-    """The lowest and highest value seen in each input channel of a linear layer."""
+    """The lowest and highest value and the sum of squares in each input channel of a layer, over `rows`."""
 
     low: Array
     high: Array
+    squares: Array
+    rows: int
 
 
 @contextlib.contextmanager
@@ -35,9 +40,15 @@ def input_ranges(module: nn.Module) -> Iterator[dict[str, Range]]:
     ranges: dict[str, Range] = {}
 
     def record(name: str, _: nn.Module, inputs: tuple[Tensor, ...]) -> None:
-        low, high = (bound.numpy() for bound in inputs[0].flatten(0, -2).aminmax(dim=0))
-        seen = ranges.get(name, Range(low * 0, high * 0))
-        ranges[name] = Range(np.minimum(seen.low, low), np.maximum(seen.high, high))
+        values = inputs[0].flatten(0, -2).numpy()
+        zeros = np.zeros_like(values[0])
+        low, high, squares, rows = ranges.get(name, Range(zeros, zeros, zeros, 0))
+        ranges[name] = Range(
+            np.minimum(low, values.min(0)),
+            np.maximum(high, values.max(0)),
+            squares + np.square(values).sum(0),
+            rows + len(values),
+        )
 
     linear = ((name, layer) for name, layer in module.named_modules() if isinstance(layer, nn.Linear))
     hooks = [layer.register_forward_pre_hook(partial(record, f"{name}.weight")) for name, layer in linear]
@@ -117,7 +128,7 @@ class _Builder:
         if source not in self._inputs:
             self._inputs[source] = self._quantised_input(source, sharing, seen)
         (values, step, zero), shrink = self._inputs[source]
-        integers, scales = _rounded(self._weights[weight] / shrink, 63)
+        integers, scales = _rounded(self._weights[weight] / shrink, _WEIGHT_LIMIT)
         stored = (
             self._constant(weight, "int8", integers.T.copy()),
             self._constant(weight, "scale", scales[:, 0]),
@@ -126,16 +137,10 @@ class _Builder:
         self._node("MatMulIntegerToFloat", inputs, output, domain="com.microsoft")
 
     def _quantised_input(self, source: str, weights: list[str], seen: Range) -> tuple[list[str], Array]:
-        largest = np.max([np.abs(self._weights[weight]).max(0) for weight in weights], 0)
-        extent = np.maximum(seen.high, -seen.low)
-        # The floor is for channels that the samples hardly used: other text may.
-        shrink = np.sqrt(np.maximum(largest, 1e-4) / np.maximum(extent, np.median(extent) + 1e-4)).astype(
-            np.float32
-        )
-        low, high = _HEADROOM * (seen.low * shrink).min(), _HEADROOM * (seen.high * shrink).max()
-        size = np.float32(max(high - low, 1e-6) / 255)
+        shrink = _best_shrink(np.concatenate([self._weights[weight] for weight in weights]), seen)
+        low, size = _grid(seen, shrink)
         shrunk = self._node("Mul", [source, self._constant(weights[0], "shrink", shrink)], f"{source}:shrunk")
-        step = self._constant(weights[0], "step", np.array(size))
+        step = self._constant(weights[0], "step", np.array(size, np.float32))
         zero = self._constant(weights[0], "zero", np.array(round(-low / size), np.uint8))
         return [self._node("QuantizeLinear", [shrunk, step, zero], f"{source}:uint8"), step, zero], shrink
 
@@ -146,6 +151,27 @@ class _Builder:
         self._node(
             "Mul", [self._node("Cast", [rows], f"{output}:float", to=onnx.TensorProto.FLOAT), factors], output
         )
+
+
+def _best_shrink(weights: Array, seen: Range) -> Array:
+    """The factor for each input channel that gives the least expected squared error in the outputs."""
+    largest = np.maximum(np.abs(weights).max(0), 1e-4)
+    extent = np.maximum(seen.high, -seen.low)
+    extent = np.maximum(extent, np.median(extent) + 1e-4)  # Other text may use what the samples hardly did.
+
+    def error(shrink: Array) -> float:
+        grown = weights / shrink
+        from_inputs = _grid(seen, shrink)[1] ** 2 * np.square(grown).sum()
+        steps = _rounded(grown, _WEIGHT_LIMIT)[1]
+        return float(from_inputs + np.square(steps).sum() * (seen.squares / seen.rows * shrink**2).sum())
+
+    return min((largest ** (1 - power) / extent**power for power in _POWERS), key=error)
+
+
+def _grid(seen: Range, shrink: Array) -> tuple[float, float]:
+    """The lowest value that a uint8 input stands for, and the step from one to the next."""
+    low, high = _HEADROOM * (seen.low * shrink).min(), _HEADROOM * (seen.high * shrink).max()
+    return float(low), float(max(high - low, 1e-6) / 255)
 
 
 def _rounded(matrix: Array, largest: int) -> tuple[Array, Array]:
