@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from aspectra import InputError, Mention, Sentiment, Span
+from aspectra import Document, InputError, Mention, Sentiment, Span
 from aspectra.cli import main
 from aspectra.report import write_report
 from aspectra.report.quotes import excerpt
@@ -75,6 +75,15 @@ def test_a_quote_is_what_the_reader_saw():
         'Fish &amp; chips, 1 &lt; 2, had <mark class="opinion">cold</mark> <mark class="aspect">peas</mark>. '
         "Never again."
     )
+
+
+def test_a_long_review_is_not_quoted_for_a_mention_without_words(tmp_path):
+    wordless = (Mention(None, None, "price", Sentiment.NEGATIVE),)
+    write_report(
+        [Document("Never again.", wordless), Document("We came. " * 40, wordless)], tmp_path / "p.html"
+    )
+    html = (tmp_path / "p.html").read_text()
+    assert ("Never again." in html, "We came." in html, 'data-count="2"' in html) == (True, False, True)
 
 
 def test_the_page_of_fifty_thousand_varied_reviews_is_under_five_megabytes(saved, tmp_path):

@@ -39,6 +39,8 @@ def test_phrases_join_their_subject_and_common_ones_stand_alone():
 def test_a_mention_without_an_aspect_word_falls_under_its_category():
     assert term_of(Mention(None, None, "price", Sentiment.NEGATIVE)).words == "price"
     assert term_of(Mention(Span("It", 0, 2), None, "size", Sentiment.NEGATIVE)).words == "size"
+    assert term_of(Mention(None, Span("dear", 0, 4), "price", Sentiment.NEGATIVE, 0.3)).words == "price"
+    assert term_of(Mention(None, None, "price", Sentiment.NEGATIVE, 0.3)).words == "general"
     assert term_of(Mention(None, None, None, Sentiment.NEGATIVE)).words == "general"
 
 

@@ -69,7 +69,7 @@ def _scale(shares: Iterable[Share]) -> float:
 def _headlines(summary: Summary) -> list[tuple[Theme, Side, Change | Gap]]:
     """Bad news first: rising complaints, products with more of them, falling praise, and then the good."""
     found: list[tuple[int, float, Theme, Side, Change | Gap]] = []
-    for theme in summary.themes:
+    for theme in (theme for theme in summary.themes if not theme.general):
         complaints, praise = theme.sides[Sentiment.NEGATIVE], theme.sides[Sentiment.POSITIVE]
         rising = [change for change in complaints.changes if change.rising]
         fading = [change for change in praise.changes if not change.rising]

@@ -49,7 +49,10 @@ def fetch_quotes(records: Iterable[Record], summary: Summary, facets: Facets) ->
     found: dict[tuple[int, Sentiment], dict[int, Quote]] = defaultdict(dict)
     for row, record in enumerate(records):
         for key, rank, place in wanted.get(row, ()):
-            html = excerpt(record.document.text, record.document.mentions[place])
+            text, mention = record.document.text, record.document.mentions[place]
+            if not (mention.aspect or mention.opinion) and len(text) > _LONGEST:
+                continue  # Nothing says which part of the review to quote.
+            html = excerpt(text, mention)
             about = _about(record, row, facets, several=len(summary.ledger.sources) > 1)
             found[key][rank] = Quote(html, int(facets.groups[row]), about)
     return {key: _distinct(quotes[rank] for rank in sorted(quotes)) for key, quotes in found.items()}

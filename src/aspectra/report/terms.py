@@ -15,6 +15,7 @@ Key = tuple[str, ...]
 """The singular words of a term."""
 
 _LONGEST = 60
+_SURE = 0.5
 _WORD = regex.compile(r"[\p{L}\p{N}\p{M}]+(?:'[\p{L}]+)?")
 _EDGES = regex.compile(r"^[\p{P}\s]+|[\p{P}\s]+$")
 _ENDINGS = tuple(
@@ -36,13 +37,18 @@ class Term(NamedTuple):
     words: str
     category: str | None
     implied: bool
+    sure: bool = True
 
 
 def term_of(mention: Mention) -> Term:
     words = _without(_tidy(mention.aspect.text), DETERMINERS) if mention.aspect else ""
+    sure = mention.confidence >= _SURE
     if words:
-        return Term(words, mention.category, False)
-    return Term(category_words(mention.category), mention.category, True)
+        return Term(words, mention.category, False, sure)
+    # With no words at all, a doubtful mention's category is little more than a guess.
+    return Term(
+        category_words(mention.category if sure or mention.opinion else None), mention.category, True, sure
+    )
 
 
 def category_words(category: str | None) -> str:

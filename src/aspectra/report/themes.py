@@ -96,7 +96,7 @@ class _Grouper:
     def _subject(self, term: Term, count: int) -> Key:
         """A remark on the whole names no part, so it falls under its category: "short dress" under size."""
         key, whole = key_of(term.words), self.home(_GENERAL)
-        if whole is None or self.home(key) != whole:
+        if not term.sure or whole is None or self.home(key) != whole:
             return key
         words = category_words(term.category)
         self._categories.add(key := key_of(words))
