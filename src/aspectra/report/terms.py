@@ -15,7 +15,7 @@ Key = tuple[str, ...]
 """The singular words of a term."""
 
 _LONGEST = 60
-_SURE = 0.5
+_SURE = 0.4
 _WORD = regex.compile(r"[\p{L}\p{N}\p{M}]+(?:'[\p{L}]+)?")
 _EDGES = regex.compile(r"^[\p{P}\s]+|[\p{P}\s]+$")
 _ENDINGS = tuple(

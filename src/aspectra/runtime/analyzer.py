@@ -237,18 +237,19 @@ class Analyzer:
             isinstance(min_confidence, int | float) and 0 <= min_confidence <= 1
         ):
             raise InputError(f"min_confidence must be from 0 to 1, not {min_confidence!r}.")
-        entries = requested(categories, preset)
-        threshold = self._manifest.thresholds.category
+        return Options(self._names(requested(categories, preset)), explain, min_confidence or 0.0)
+
+    def _names(self, entries: Sequence[tuple[str, str]] | None) -> Names:
         if entries is None:
-            entries, threshold = tuple((name, wording(name)) for name in self.categories), -np.inf
-        elif entries and not self._manifest.coverage.categories:
+            return Names.own(
+                self.categories, np.array([self._name_vector(wording(n)) for n in self.categories])
+            )
+        if entries and not self._manifest.coverage.categories:
             raise InputError(
                 f"The model '{self.name}' was trained without categories, so it cannot assign any."
             )
         vectors = np.array([self._name_vector(words) for _, words in entries])
-        return Options(
-            Names(tuple(name for name, _ in entries), vectors, threshold), explain, min_confidence or 0.0
-        )
+        return Names.given(tuple(name for name, _ in entries), vectors, self._manifest.thresholds.category)
 
     def _encode_name(self, words: str) -> object:
         segment = self._segmenter.phrase(words)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -102,15 +103,28 @@ def requested(categories: Categories | None, preset: str | None) -> tuple[tuple[
 
 @dataclass(frozen=True)
 class Names:
-    """Encoded categories. A topic whose best cosine is under `threshold` gets none of them."""
+    """Encoded categories. A topic whose best cosine with `vectors` is under `threshold` gets none of them.
+
+    Otherwise it gets the one whose row of `rivals` is nearest.
+    """
 
     names: tuple[str, ...]
     vectors: Array
+    rivals: Array
     threshold: float
 
+    @classmethod
+    def own(cls, names: tuple[str, ...], vectors: Array) -> Self:
+        """A model's default categories, which it was trained to choose among."""
+        return cls(names, vectors, vectors, -np.inf)
+
+    @classmethod
+    def given(cls, names: tuple[str, ...], vectors: Array, threshold: float) -> Self:
+        """A caller's categories compete on what sets them apart, not on a word that they all share."""
+        apart = vectors - vectors.sum(0) / max(len(names), 1)
+        return cls(names, vectors, apart / (np.linalg.norm(apart, axis=-1, keepdims=True) + 1e-6), threshold)
+
     def assign(self, topic: Array) -> str | None:
-        if not self.names:
+        if not self.names or (self.vectors @ topic).max() < self.threshold:
             return None
-        cosines = self.vectors @ topic
-        best = int(np.argmax(cosines))
-        return self.names[best] if cosines[best] >= self.threshold else None
+        return self.names[int(np.argmax(self.rivals @ topic))]

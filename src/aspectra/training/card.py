@@ -62,7 +62,8 @@ def card(manifest: Manifest) -> str:
     ]
     sections += [
         "## Dev scores",
-        "Strict F1 on the data that choices were made on, so new text will score lower.",
+        "Strict F1 on the data that choices were made on, so new text will score lower."
+        + " The labels were rewritten to the model's convention for spans." * record["recipe"]["harmonise"],
         _table(("set", *columns), rows),
     ]
     if measured := record.get("measured"):

@@ -22,10 +22,14 @@ _POOL = 50
 
 @dataclass(frozen=True)
 class Corpora:
-    """One training corpus for each source of the recipe, and the dev sets."""
+    """One training corpus for each source of the recipe, and the dev sets.
+
+    `dev` is in the convention that is trained. `published` is the same texts with their labels untouched.
+    """
 
     train: tuple[Corpus, ...]
     dev: tuple[Corpus, ...]
+    published: tuple[Corpus, ...]
     held_out: tuple[HeldOut, ...]
 
 
@@ -45,12 +49,13 @@ def load_corpora(recipe: Recipe, load: Loader = load_corpus) -> Corpora:
         examples = [e for e in corpus.examples if not any(e.text in held for held in held_out)]
         if recipe.selection.dev_limit and len(examples) > recipe.selection.dev_limit:
             examples = random.Random(0).sample(examples, recipe.selection.dev_limit)
-        dev[index] = replace(
-            corpus, examples=tuple(map(harmonise, examples) if recipe.harmonise else examples)
-        )
+        dev[index] = replace(corpus, examples=tuple(examples))
+    published = tuple(dev)
+    if recipe.harmonise:
+        dev = [replace(corpus, examples=tuple(map(harmonise, corpus.examples))) for corpus in dev]
     if recipe.exclude_test_sentences:
         held_out.append(HeldOut(example.text for corpus in dev for example in corpus.examples))
-    return Corpora(tuple(train), tuple(dev), tuple(held_out))
+    return Corpora(tuple(train), tuple(dev), published, tuple(held_out))
 
 
 def _split_off_dev(corpus: Corpus, seed: int) -> tuple[Corpus, Corpus]:

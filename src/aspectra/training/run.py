@@ -1,6 +1,7 @@
 """One training run, from a recipe to a model folder."""
 
 import random
+from collections.abc import Sequence
 from dataclasses import asdict, astuple, replace
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from aspectra.nn.extractor import Extractor
 from aspectra.runtime.categories import wording
 from aspectra.runtime.engine import Engine, OnnxEngine
 from aspectra.runtime.folder import TOKENIZER
-from aspectra.runtime.manifest import Manifest
+from aspectra.runtime.manifest import Calibration, Manifest
 from aspectra.text.segments import Segment, Segmenter
 from aspectra.training.backbones import load_backbone
 from aspectra.training.checkpoint import Checkpoint
@@ -30,7 +31,7 @@ from aspectra.training.selection import DevRun, large_enough
 from aspectra.training.start import start
 from aspectra.training.teaching import Teacher, teach
 from aspectra.training.weights import trainable_files
-from aspectra.types import Coverage
+from aspectra.types import Corpus, Coverage
 
 _CALIBRATION_SENTENCES = 1000
 
@@ -137,10 +138,18 @@ class _Run:
         manifest = replace(
             self._manifest,
             thresholds=replace(self._manifest.thresholds, mention=exported.threshold),
-            calibration=exported.calibration() if self._chooses else self._manifest.calibration,
+            calibration=self._calibration(exported, folder) if self._chooses else self._manifest.calibration,
             training=record,
         )
         return write_manifest(folder, manifest)
+
+    def _calibration(self, exported: DevRun, folder: Path) -> Calibration:
+        """Against the labels as published: `evaluate` scores by those, and a user's may differ as much."""
+        if not self._recipe.harmonise:
+            return exported.calibration(exported.threshold)
+        return self._on_dev(self._manifest, OnnxEngine(folder), self._corpora.published).calibration(
+            exported.threshold
+        )
 
     def _samples(self) -> list[Segment]:
         """What int8's ranges are fixed on. Names and other bare phrases reach further than sentences do."""
@@ -172,8 +181,10 @@ class _Run:
         self._set_style(mix)
         return self._on_dev(self._manifest, TorchEngine(self._start.extractor))
 
-    def _on_dev(self, manifest: Manifest, engine: Engine) -> DevRun:
-        return DevRun(manifest, self._start.tokenizer, engine, self._corpora.dev, self._recipe.selection.task)
+    def _on_dev(self, manifest: Manifest, engine: Engine, dev: Sequence[Corpus] = ()) -> DevRun:
+        return DevRun(
+            manifest, self._start.tokenizer, engine, dev or self._corpora.dev, self._recipe.selection.task
+        )
 
 
 def _teacher(recipe: Recipe, extractor: Extractor) -> Teacher | None:

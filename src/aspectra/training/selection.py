@@ -61,14 +61,14 @@ class DevRun:
             for corpus, found in self._above(threshold)
         }
 
-    def calibration(self) -> Calibration:
-        """Platt scaling of the reported mentions' scores to how often their spans and sentiment are right.
+    def calibration(self, threshold: float) -> Calibration:
+        """Platt scaling of the scores above `threshold` to how often their spans and sentiment are right.
 
         A pull towards the identity keeps a small dev set from giving a wild curve.
         """
         scores: list[float] = []
         right: list[float] = []
-        for corpus, found in self._above(self.threshold):
+        for corpus, found in self._above(threshold):
             rules = Rules.of(corpus, found, confidence_task(corpus))
             for outcome in outcomes(corpus, found, rules):
                 scores += (mention.confidence for mention in (*outcome.right, *outcome.wrong))

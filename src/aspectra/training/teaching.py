@@ -1,7 +1,7 @@
 """A last stage for the category head alone, so that it understands names that it was never trained on.
 
 The rest of the network is fixed, and runs once. The head learns the labels again, and from a sentence encoder
-it learns where any phrase lies and which phrases are near a mention's term.
+it learns where any phrase lies and which are near a mention's term and sentence.
 """
 
 import random
@@ -30,6 +30,7 @@ _BATCH = 256
 _RATE = 3e-3
 _TEACHER_SCALE = 20.0
 _PLACE_WEIGHT = 20.0
+_LABEL_WEIGHT = 1.5
 
 Teacher = tuple[PreTrainedModel, Tokenizer]
 
@@ -38,6 +39,7 @@ class _Lesson(NamedTuple):
     subject: Tensor
     term: str
     """The aspect's words, or else the opinion's, or nothing."""
+    sentence: str
     targets: list[tuple[int, int]]
 
 
@@ -61,6 +63,8 @@ def teach(
         texts = [text for text in dict.fromkeys(texts) if segmenter.phrase(text)]
         phrases = _phrases(extractor, [segment for text in texts if (segment := segmenter.phrase(text))])
         places = _embedded(teacher, texts)
+        sentences = list(dict.fromkeys(lesson.sentence for lesson in lessons))
+        settings = dict(zip(sentences, _embedded(teacher, sentences), strict=True))
     rows, named = {text: row for row, text in enumerate(texts)}, len(categories.wordings)
 
     head = extractor.naming.train()
@@ -76,11 +80,16 @@ def teach(
         loss = _PLACE_WEIGHT * (1 - 0.75 * (guesses * places[others]).sum(1).mean())
         if targets := [(at, *target) for at, lesson in enumerate(batch) for target in lesson.targets]:
             at, groups, right = torch.tensor(targets).unbind(1)
-            loss += 2 * functional.cross_entropy(categories.logits(topics[at], names, groups), right)
+            loss += _LABEL_WEIGHT * functional.cross_entropy(
+                categories.logits(topics[at], names, groups), right
+            )
             loss -= _PLACE_WEIGHT * 0.25 * (names * places[:named]).sum(1).mean()
         if terms := [(at, rows[lesson.term]) for at, lesson in enumerate(batch) if lesson.term in rows]:
             at, own = torch.tensor(terms).unbind(1)
-            near = (_TEACHER_SCALE * places[own] @ places[others].T).softmax(1)
+            setting = torch.stack([settings[batch[index].sentence] for index in at.tolist()])
+            near = (_TEACHER_SCALE * functional.normalize(places[own] + setting) @ places[others].T).softmax(
+                1
+            )
             loss += functional.cross_entropy(SCALE * topics[at] @ guesses.T, near)
         loss.backward()
         optimizer.step()
@@ -123,7 +132,7 @@ def _lessons(extractor: Extractor, units: Sequence[Unit], categories: CategoryLo
         for subject, ((row, aspect, opinion, _), targets) in zip(subjects, asked, strict=True):
             term = aspect if aspect.explicit else opinion
             words = segments[row].span(own[row].text, term.first, term.last).text if term.explicit else ""
-            yield _Lesson(subject, words.lower(), targets)
+            yield _Lesson(subject, words.lower(), own[row].text, targets)
 
 
 def _phrases(extractor: Extractor, segments: Sequence[Segment]) -> Tensor:
