@@ -249,7 +249,7 @@ class Analyzer:
                 f"The model '{self.name}' was trained without categories, so it cannot assign any."
             )
         vectors = np.array([self._name_vector(words) for _, words in entries])
-        return Names.given(tuple(name for name, _ in entries), vectors, self._manifest.thresholds.category)
+        return Names.given(entries, vectors, self._manifest.thresholds.category)
 
     def _encode_name(self, words: str) -> object:
         segment = self._segmenter.phrase(words)

@@ -1,8 +1,8 @@
 """Category names: the caller's own, the built-in lists, and their vectors."""
 
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -12,6 +12,9 @@ from aspectra.runtime.batches import Array
 
 Categories = Iterable[str] | Mapping[str, str | None]
 """Names, or names with a description each."""
+
+_BONUS = 0.1
+_FILLERS = {"", "a", "an", "and", "at", "for", "in", "of", "on", "or", "the", "to", "with"}
 
 PRESETS: dict[str, dict[str, str]] = {
     "restaurant": {
@@ -105,13 +108,15 @@ def requested(categories: Categories | None, preset: str | None) -> tuple[tuple[
 class Names:
     """Encoded categories. A topic whose best cosine with `vectors` is under `threshold` gets none of them.
 
-    Otherwise it gets the one whose row of `rivals` is nearest.
+    Otherwise it gets the one whose row of `rivals` is nearest, with a bonus for its `words` in the text.
     """
 
     names: tuple[str, ...]
     vectors: Array
     rivals: Array
     threshold: float
+    words: Mapping[str, Array] = field(default_factory=dict)
+    """What a word adds to each category. Categories that share a word share its bonus."""
 
     @classmethod
     def own(cls, names: tuple[str, ...], vectors: Array) -> Self:
@@ -119,12 +124,26 @@ class Names:
         return cls(names, vectors, vectors, -np.inf)
 
     @classmethod
-    def given(cls, names: tuple[str, ...], vectors: Array, threshold: float) -> Self:
+    def given(cls, entries: Sequence[tuple[str, str]], vectors: Array, threshold: float) -> Self:
         """A caller's categories compete on what sets them apart, not on a word that they all share."""
-        apart = vectors - vectors.sum(0) / max(len(names), 1)
-        return cls(names, vectors, apart / (np.linalg.norm(apart, axis=-1, keepdims=True) + 1e-6), threshold)
+        apart = vectors - vectors.sum(0) / max(len(entries), 1)
+        rivals = apart / (np.linalg.norm(apart, axis=-1, keepdims=True) + 1e-6)
+        words: dict[str, Array] = {}
+        for row, (name, _) in enumerate(entries):
+            for word in _stems(wording(name)) - _FILLERS:
+                words.setdefault(word, np.zeros(len(entries)))[row] = 1
+        bonuses = {word: _BONUS * owners / owners.sum() for word, owners in words.items()}
+        return cls(tuple(name for name, _ in entries), vectors, rivals, threshold, bonuses)
 
-    def assign(self, topic: Array) -> str | None:
+    def assign(self, topic: Array, aspect: str, sentence: str) -> str | None:
         if not self.names or (self.vectors @ topic).max() < self.threshold:
             return None
-        return self.names[int(np.argmax(self.rivals @ topic))]
+        scores = self.rivals @ topic
+        for text in (aspect, sentence) if self.words else ():
+            if found := [self.words[word] for word in _stems(text) if word in self.words]:
+                scores = scores + np.max(found, 0)
+        return self.names[int(np.argmax(scores))]
+
+
+def _stems(text: str) -> set[str]:
+    return {word.removesuffix("s") for word in re.findall(r"\w+", text.lower())}

@@ -69,11 +69,13 @@ class Batch:
                 row, aspect, opinion, _ = queries[index]
                 text, segment = asks[row].text, self._segments[row]
                 sentiment = answers["sentiment"][index]
+                span = given.get(index) or _span(text, segment, aspect)
+                sentence = text[segment.starts[0] : segment.ends[-1]]
                 found[row].append(
                     Mention(
-                        given.get(index) or _span(text, segment, aspect),
+                        span,
                         _span(text, segment, opinion),
-                        options.names.assign(answers["topic"][index]),
+                        options.names.assign(answers["topic"][index], span.text if span else "", sentence),
                         SENTIMENTS[sentiment.argmax()],
                         round(confidence, _DIGITS),
                         dict(zip(_LABELS, _rounded(sentiment.tolist()), strict=True)),
