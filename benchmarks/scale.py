@@ -17,7 +17,14 @@ from typing import Any
 
 from record import PROGRAM, save, timed
 
-SETS = ("text-apps-amazon", "text-apps-play", "text-hotels-chicago", "text-opentable", "export-yelp")
+SETS = (
+    "text-apps-amazon",
+    "text-apps-play",
+    "text-hotels-chicago",
+    "text-opentable",
+    "text-dmaste-home",
+    "export-yelp",
+)
 
 
 def write_exports(exports: dict[int, Path]) -> None:
