@@ -64,6 +64,17 @@ def test_a_word_for_the_whole_product_falls_under_its_category_unless_the_file_s
     assert names(Grouping({"Frocks": ["dress"]}))[:4] == ["Frocks", "Frocks", "general", "price"]
 
 
+def test_a_rare_category_keeps_only_its_sure_mentions():
+    terms = {
+        Term("size", "size", True, sure=False): 200,
+        Term("ambience", "ambience", True, sure=False): 1,
+        Term("product", "ambience", False): 1,
+        Term("delivery", "delivery", True): 1,
+    }
+    themes = group_terms(terms)
+    assert [themes.names[number] for number in themes.numbers] == ["size", "general", "general", "delivery"]
+
+
 def test_the_file_wins_and_unlisted_terms_follow_their_subject():
     given = Grouping({"Power": ["Batteries", "charger"]}, ignore=["box"])
     found = grouped({"battery": 5, "battery life": 2, "charger": 1, "boxes": 3, "lid": 1}, given)

@@ -10,6 +10,7 @@ from aspectra.report.wholes import whole_products
 
 IGNORED = -1
 _LISTED_TERMS = 25
+_RARE = 0.02
 _GENERAL = key_of(GENERAL)
 _SYNONYMS = {key_of(term): key_of(line.split(",")[0]) for line in SYNONYMS for term in line.split(",")}
 _PROPERTIES = {key_of(word)[0] for word in PROPERTIES}
@@ -91,14 +92,24 @@ class _Grouper:
             if self._given[key] is not None
             and (key == _GENERAL or self._synonyms[key] != _GENERAL)  # A product may be taken out alone.
         }
+        sizes: Counter[str | None] = Counter()
+        for (_, category), count in categories.items():
+            sizes[category] += count
+        self._rare = {category for category, size in sizes.items() if size < _RARE * sizes.total()}
         self.subjects = [self._subject(term, count) for term, count in terms.items()]
 
     def _subject(self, term: Term, count: int) -> Key:
-        """A remark on the whole names no part, so it falls under its category: "short dress" under size."""
-        key, whole = key_of(term.words), self.home(_GENERAL)
-        if not term.sure or whole is None or self.home(key) != whole:
+        """A remark on the whole names no part, so it falls under its category: "short dress" under size.
+
+        A category that the export hardly has is mostly the model's slips, so it takes more to get there.
+        """
+        key, whole, rare = key_of(term.words), self.home(_GENERAL), term.category in self._rare
+        if term.implied and rare and not term.sure:
+            words = GENERAL
+        elif term.sure and not rare and whole is not None and self.home(key) == whole:
+            words = category_words(term.category)
+        else:
             return key
-        words = category_words(term.category)
         self._categories.add(key := key_of(words))
         self._commonest.setdefault(key, words)
         self.uses[key] += count
