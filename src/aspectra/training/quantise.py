@@ -165,7 +165,8 @@ def _best_shrink(weights: Array, seen: Range) -> Array:
         steps = _rounded(grown, _WEIGHT_LIMIT)[1]
         return float(from_inputs + np.square(steps).sum() * (seen.squares / seen.rows * shrink**2).sum())
 
-    return min((largest ** (1 - power) / extent**power for power in _POWERS), key=error)
+    choices: list[Array] = [largest ** (1 - power) / extent**power for power in _POWERS]
+    return min(choices, key=error)
 
 
 def _grid(seen: Range, shrink: Array) -> tuple[float, float]:
