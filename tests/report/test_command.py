@@ -60,6 +60,13 @@ def test_reviews_in_place_of_results_are_refused(tmp_path):
         write_report(["Good tea."], tmp_path / "page.html")
 
 
+def test_results_that_have_lost_their_offsets_are_refused_and_not_misread(saved, tmp_path):
+    results = saved([("bad lid.", {})], ".csv")
+    results.write_bytes(results.read_bytes().replace(b"aspect_start", b"from"))
+    with pytest.raises(InputError, match="keep the columns aspect_start and aspect_end"):
+        write_report(results, tmp_path / "page.html")
+
+
 def test_only_a_long_review_that_repeats_in_every_way_is_left_out(saved, tmp_path):
     long = "bad lid. It came off on the very first day"
     reviews = [(long, {"rating": rating}) for rating in "112"] + [("bad lid.", {"rating": "1"})] * 2

@@ -137,6 +137,10 @@ def _mention(row: Mapping[str, Any], text: str) -> Mention:
     def span(name: str) -> Span | None:
         start, end = number(f"{name}_start"), number(f"{name}_end")
         if start is None or end is None:
+            if row.get(name):
+                raise InputError(
+                    f"its {name} has no offsets, so keep the columns {name}_start and {name}_end"
+                )
             return None
         found = Span.of(text, int(start), int(end))
         if found.text != row[name]:
