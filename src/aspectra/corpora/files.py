@@ -16,7 +16,7 @@ from aspectra.errors import InputError
 from aspectra.tables import INPUT_FORMATS, ReadOptions, open_table
 from aspectra.tables.decoding import decode_lines
 from aspectra.tables.opening import open_bytes
-from aspectra.tables.results import _open_rows as open_our_rows
+from aspectra.tables.results import open_result_rows as open_our_rows
 from aspectra.tables.rows import SAMPLE_ROWS, Log
 from aspectra.types import Coverage, Mention
 

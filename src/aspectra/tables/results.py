@@ -30,7 +30,7 @@ def read_results(path: str | os.PathLike[str]) -> Iterator[Record]:
     row, raises `InputError` when the stream reaches it.
     """
     name = source_name(path)
-    with _open_rows(path) as (flat, rows):
+    with open_result_rows(path) as (flat, rows):
         if not flat:
             for row in _checked(rows, name, ("schema", "mentions")):
                 with _explained(name, row):
@@ -39,7 +39,7 @@ def read_results(path: str | os.PathLike[str]) -> Iterator[Record]:
             return
         rows = _checked(rows, name, REQUIRED)
         if os.fspath(path) != STDIN and Path(path).is_file():
-            with _open_rows(path) as (_, again):
+            with open_result_rows(path) as (_, again):
                 sizes = Counter(_review(row.cells) for row in _checked(again, name, REQUIRED))
         else:  # A pipe can be read only once.
             kept = list(rows)
@@ -55,7 +55,7 @@ def read_results(path: str | os.PathLike[str]) -> Iterator[Record]:
 
 
 @contextmanager
-def _open_rows(path: str | os.PathLike[str]) -> Iterator[tuple[bool, Iterator[Row]]]:
+def open_result_rows(path: str | os.PathLike[str]) -> Iterator[tuple[bool, Iterator[Row]]]:
     """Whether the file has a row per mention, and its rows with their escapes undone."""
     name, log = source_name(path), Log()
     with open_bytes(path) as opened:
