@@ -33,14 +33,11 @@ def found_in(analyzer: Analyzer, corpus: Corpus) -> list[tuple[Mention, ...]]:
 
 
 def in_float(folder: Path) -> Analyzer:
-    from tokenizers import Tokenizer
-
-    from aspectra.runtime.folder import TOKENIZER, read_manifest
+    from aspectra.runtime.folder import read_manifest, read_tokenizer
     from aspectra.training.graphs import TorchEngine
     from aspectra.training.weights import restore
 
-    tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
-    return Analyzer(read_manifest(folder), tokenizer, TorchEngine(restore(folder)))
+    return Analyzer(read_manifest(folder), read_tokenizer(folder), TorchEngine(restore(folder)))
 
 
 def triplets(analyzer: Analyzer, reference: Analyzer | None, corpus: Corpus) -> dict[str, Any]:

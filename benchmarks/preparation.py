@@ -10,12 +10,11 @@ import csv
 import multiprocessing
 import random
 import resource
-import sys
 import tempfile
 import time
 from pathlib import Path
 
-from record import save
+from record import peak_mb, save
 
 SIZES = (5_000, 50_000)
 PARTS = ("lid", "handle", "charging cable", "screen", "strap", "manual", "fan", "front pocket")
@@ -34,15 +33,13 @@ def write_labels(path: Path, rows: int) -> None:
 
 
 def prepare(path: Path) -> dict[str, float]:
-    from tokenizers import Tokenizer
-
-    from aspectra.runtime.folder import BUNDLED, TOKENIZER
+    from aspectra.runtime.folder import BUNDLED, read_tokenizer
     from aspectra.text.segments import Segmenter
     from aspectra.training.dataset import Dataset, load_corpora
     from aspectra.training.recipe import Recipe, Source
 
     recipe = Recipe(sources=(Source(str(path)),))
-    segmenter = Segmenter(Tokenizer.from_file(str(BUNDLED / TOKENIZER)), recipe.max_tokens, "en")
+    segmenter = Segmenter(read_tokenizer(BUNDLED), recipe.max_tokens, "en")
     before, started = _peak_mb(), time.perf_counter()
     dataset = Dataset(recipe, load_corpora(recipe), segmenter, recipe.model.max_span_words)
     dataset.fingerprint()
@@ -54,9 +51,7 @@ def prepare(path: Path) -> dict[str, float]:
 
 
 def _peak_mb() -> float:
-    return (
-        resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
-    )
+    return peak_mb(resource.getrusage(resource.RUSAGE_SELF))
 
 
 def main() -> None:

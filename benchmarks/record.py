@@ -15,7 +15,9 @@ PROGRAM = str(Path(sys.executable).with_name("aspectra"))
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    from aspectra.runtime.analyzer import usable_cores  # Not at the top, to stay small for `timed`.
+
+    return usable_cores()
 
 
 def save(name: str, result: dict[str, Any], *packages: str) -> None:
@@ -44,7 +46,11 @@ def timed(*command: object) -> tuple[float, float]:
     seconds = time.perf_counter() - started
     if status:
         raise SystemExit(f"Failed: {' '.join(words)}")
-    return round(seconds, 1), round(usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6, 1)
+    return round(seconds, 1), round(peak_mb(usage), 1)
+
+
+def peak_mb(usage: Any) -> float:
+    return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 
 def review_sentences() -> list[str]:

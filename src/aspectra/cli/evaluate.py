@@ -92,7 +92,7 @@ class _WithProgress:
     """A model that shows a bar on a terminal while it works."""
 
     def __init__(self, model: str) -> None:
-        self._analyzer = aspectra.load(None if model == "default" else model)
+        self._analyzer = aspectra.load(model)
         self.name: str = self._analyzer.name
         self.categories: Sequence[str] = self._analyzer.categories
 

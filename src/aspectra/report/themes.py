@@ -64,15 +64,15 @@ def group_terms(
 class _Grouper:
     def __init__(self, terms: Mapping[Term, int], given: Grouping, products: Iterable[str]) -> None:
         self.uses: Counter[Key] = Counter()
-        self._spellings: Counter[tuple[Key, str]] = Counter()
+        spellings: Counter[tuple[Key, str]] = Counter()
         categories: Counter[tuple[Key, str | None]] = Counter()
         for term, count in terms.items():
             key = key_of(term.words)
             self.uses[key] += count
-            self._spellings[key, term.words] += count
+            spellings[key, term.words] += count
             categories[key, term.category] += count
         self._commonest: dict[Key, str] = {}
-        for key, words in sorted(self._spellings, key=lambda pair: (-self._spellings[pair], pair)):
+        for key, words in sorted(spellings, key=lambda pair: (-spellings[pair], pair)):
             self._commonest.setdefault(key, words)
         self._categories = {key_of(term.words) for term in terms if term.implied}
         wholes = whole_products(terms, products) - self._categories

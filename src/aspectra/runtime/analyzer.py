@@ -30,6 +30,10 @@ MAX_CHARACTERS = 1_000_000
 _WAVE_SEGMENTS = 8192
 
 
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def load(
     model: str | os.PathLike[str] | None = None,
     *,
@@ -41,16 +45,13 @@ def load(
     `threads` defaults to the cores that this process may use. A text over `max_characters` is refused.
     """
     if threads is None:
-        threads = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        threads = usable_cores()
     for name, value in (("threads", threads), ("max_characters", max_characters)):
         if not isinstance(value, int) or value < 1:
             raise InputError(f"{name} must be a whole number of at least 1, not {value!r}.")
     path = folder.find(model)
     manifest = folder.read_manifest(path)
-    try:
-        tokenizer = Tokenizer.from_str((path / folder.TOKENIZER).read_text(encoding="utf-8"))
-    except Exception as error:  # The library raises plain Exception.
-        raise folder.damaged(path, f"{folder.TOKENIZER} cannot be read ({error})") from error
+    tokenizer = folder.read_tokenizer(path)
     return Analyzer(manifest, tokenizer, OnnxEngine(path), threads=threads, max_characters=max_characters)
 
 

@@ -6,6 +6,8 @@ import os
 import re
 from pathlib import Path
 
+from tokenizers import Tokenizer
+
 from aspectra import settings
 from aspectra.errors import ModelError, require_extra
 from aspectra.runtime.manifest import FORMAT, GRAPHS, METHODS, Manifest
@@ -63,6 +65,13 @@ def damaged(folder: Path, cause: object) -> ModelError:
     return ModelError(
         f"The model in '{folder}' is damaged: {str(cause).rstrip('.')}. Copy or install it again."
     )
+
+
+def read_tokenizer(folder: Path) -> Tokenizer:
+    try:
+        return Tokenizer.from_str((folder / TOKENIZER).read_text(encoding="utf-8"))
+    except Exception as error:  # The library raises plain Exception.
+        raise damaged(folder, f"{TOKENIZER} cannot be read ({error})") from error
 
 
 def read_manifest(folder: Path, needed: tuple[str, ...] = RUNTIME_FILES) -> Manifest:

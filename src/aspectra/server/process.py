@@ -1,7 +1,6 @@
 """The listening socket, and the life of the server's process."""
 
 import errno
-import os
 import signal
 import socket
 import sys
@@ -32,10 +31,6 @@ def listen(host: str, port: int) -> socket.socket:
         ) from error
     # asyncio turns off Nagle's delay, 40 ms a response, only for a socket that names its protocol.
     return socket.socket(family, kind, protocol, listener.detach())
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def run(app: FastAPI, listener: socket.socket, announce: Callable[[], None]) -> None:

@@ -156,7 +156,7 @@ class _Run:
         units = self.dataset.units
         units = random.Random(self._recipe.seed).sample(units, min(len(units), _CALIBRATION_SENTENCES))
         terms = [
-            unit.segment.span(unit.text, term.first, term.last).text
+            unit.words(term)
             for unit in units
             for label in unit.labels[:1]
             for term in (label.aspect, label.opinion)

@@ -36,7 +36,7 @@ def start(recipe: Recipe) -> Start:
     if recipe.start_from:
         path = folder.find(recipe.start_from)
         extractor, manifest = _restyled(restore(path), len(recipe.styles)), folder.read_manifest(path)
-        tokenizer = Tokenizer.from_file(str(path / folder.TOKENIZER))
+        tokenizer = folder.read_tokenizer(path)
     else:
         backbone, tokenizer = load_backbone(recipe.backbone)
         extractor = Extractor(backbone, recipe.model, len(recipe.styles))

@@ -130,8 +130,7 @@ def _lessons(extractor: Extractor, units: Sequence[Unit], categories: CategoryLo
         inputs = _tensors(reader_inputs(segments, [query for query, _ in asked]))
         subjects = extractor.answer(encoding.substrate, encoding.words, **inputs).subject
         for subject, ((row, aspect, opinion, _), targets) in zip(subjects, asked, strict=True):
-            term = aspect if aspect.explicit else opinion
-            words = segments[row].span(own[row].text, term.first, term.last).text if term.explicit else ""
+            words = own[row].words(aspect) or own[row].words(opinion)
             yield _Lesson(subject, words.lower(), own[row].text, targets)
 
 

@@ -27,6 +27,10 @@ class Unit:
     source: int
     style: int
 
+    def words(self, term: Term) -> str:
+        """The text of `term`, which is empty if it is implicit."""
+        return self.segment.span(self.text, term.first, term.last).text if term.explicit else ""
+
 
 def sentences(example: Example, segmenter: Segmenter, skipped: Counter[str]) -> Iterator[Example]:
     """One example for each segment. A segment that holds only part of a mention is left out and counted."""
