@@ -35,9 +35,10 @@ def found_in(analyzer: Analyzer, corpus: Corpus) -> list[tuple[Mention, ...]]:
 def in_float(folder: Path) -> Analyzer:
     from aspectra.runtime.folder import read_manifest, read_tokenizer
     from aspectra.training.graphs import TorchEngine
+    from aspectra.training.methods import graphs_of
     from aspectra.training.weights import restore
 
-    return Analyzer(read_manifest(folder), read_tokenizer(folder), TorchEngine(restore(folder)))
+    return Analyzer(read_manifest(folder), read_tokenizer(folder), TorchEngine(graphs_of(restore(folder))))
 
 
 def triplets(analyzer: Analyzer, reference: Analyzer | None, corpus: Corpus) -> dict[str, Any]:

@@ -36,9 +36,9 @@ def prepare(path: Path) -> dict[str, float]:
     from aspectra.runtime.folder import BUNDLED, read_tokenizer
     from aspectra.text.segments import Segmenter
     from aspectra.training.dataset import Dataset, load_corpora
-    from aspectra.training.recipe import Recipe, Source
+    from aspectra.training.recipe import Source, SpansRecipe
 
-    recipe = Recipe(sources=(Source(str(path)),))
+    recipe = SpansRecipe(sources=(Source(str(path)),))
     segmenter = Segmenter(read_tokenizer(BUNDLED), recipe.max_tokens, "en")
     before, started = _peak_mb(), time.perf_counter()
     dataset = Dataset(recipe, load_corpora(recipe), segmenter, recipe.model.max_span_words)

@@ -20,19 +20,29 @@ def cores() -> int:
     return usable_cores()
 
 
-def save(name: str, result: dict[str, Any], *packages: str) -> None:
-    """Write results/NAME.json and print it."""
-    machine = {
+def machine(*packages: str) -> dict[str, Any]:
+    return {
         "cpu": _cpu(),
         "cores": cores(),
         "system": f"{platform.system()} {platform.machine()}",
         "python": platform.python_version(),
         "packages": {package: version(package) for package in ("aspectra", "onnxruntime", *packages)},
     }
-    text = json.dumps({"machine": machine, **result}, indent=2)
-    RESULTS.mkdir(exist_ok=True)
-    (RESULTS / f"{name}.json").write_text(text + "\n", encoding="utf-8")
+
+
+def save(name: str, result: dict[str, Any], *packages: str) -> None:
+    """Write results/NAME.json and print it."""
+    text = json.dumps({"machine": machine(*packages), **result}, indent=2)
+    path = RESULTS / f"{name}.json"
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(text + "\n", encoding="utf-8")
     print(text)
+
+
+def load(name: str) -> dict[str, Any]:
+    """A saved result, which is empty if it was never measured."""
+    path = RESULTS / f"{name}.json"
+    return json.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
 
 
 def timed(*command: object) -> tuple[float, float]:

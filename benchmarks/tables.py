@@ -2,36 +2,21 @@
 
     python benchmarks/tables.py
 
-A table stands between `<!-- table:NAME -->` and `<!-- /table -->`, and comes from the function NAME here.
+A table stands between `<!-- table:NAME -->` and `<!-- /table -->`, and comes from the function NAME here,
+or with a dotted name from a study's module.
 """
 
-import json
+import importlib
 import re
-from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from markdown_tables import ranged, table
+from record import load
+
 ROOT = Path(__file__).parents[1]
 PAGES = (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))
-_MARKED = re.compile(r"(<!-- table:(\w+) -->\n).*?(<!-- /table -->)", re.DOTALL)
-
-
-def _result(name: str) -> dict[str, Any]:
-    return json.loads((ROOT / "benchmarks" / "results" / f"{name}.json").read_text(encoding="utf-8"))
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    def cell(value: object) -> str:
-        if isinstance(value, int | float):
-            return f"{value:,}" if isinstance(value, int) else f"{value:,.1f}"
-        return "" if value is None else str(value)
-
-    lines = ["| " + " | ".join(map(cell, row)) + " |" for row in (header, *rows)]
-    return "\n".join([lines[0], "|" + "---|" * len(header), *lines[1:]])
-
-
-def _ranged(value: float, interval: Sequence[float]) -> str:
-    return f"{value:.1f} ({interval[0]:.1f}–{interval[1]:.1f})"
+_MARKED = re.compile(r"(<!-- table:([\w.]+) -->\n).*?(<!-- /table -->)", re.DOTALL)
 
 
 def _best_baseline(speed: dict[str, Any]) -> float:
@@ -39,7 +24,7 @@ def _best_baseline(speed: dict[str, Any]) -> float:
 
 
 def headline() -> str:
-    unseen, speed = _result("accuracy")["unseen"], _result("speed")
+    unseen, speed = load("accuracy")["unseen"], load("speed")
     rate = speed["sentences_per_second"]
     scores = " / ".join(f"{found['f1']:.1f}" for found in unseen.values())
     rows = [
@@ -48,25 +33,25 @@ def headline() -> str:
         ("against one bare roberta-base pass", f"{rate / _best_baseline(speed):.1f} times as fast"),
         ("one `--text` from a cold start", f"{speed['cold_start_seconds']:.1f} s"),
     ]
-    return _table(("the bundled model", ""), rows)
+    return table(("the bundled model", ""), rows)
 
 
 def machines() -> str:
     names: dict[str, list[str]] = {}
     for path in sorted((ROOT / "benchmarks" / "results").glob("*.json")):
-        used = _result(path.stem)["machine"]
+        used = load(path.stem)["machine"]
         line = "{cpu}, {cores} cores, {system}, Python {python}".format(**used)
         names.setdefault(f"{line}, ONNX Runtime {used['packages']['onnxruntime']}", []).append(path.stem)
-    return _table(("machine", "benchmarks"), ((line, ", ".join(own)) for line, own in names.items()))
+    return table(("machine", "benchmarks"), ((line, ", ".join(own)) for line, own in names.items()))
 
 
 def accuracy() -> str:
-    result = _result("accuracy")
+    result = load("accuracy")
     rows = [
         (
             f"`{name}`",
             seen,
-            _ranged(found["f1"], found["interval"]),
+            ranged(found["f1"], found["interval"]),
             found["f1_float"],
             found["f1_all_mentions"],
             f"{found['calibration_error']:.3f}",
@@ -77,7 +62,7 @@ def accuracy() -> str:
     header = ("test set", "trained on its domain", "F1", "in float", "all mentions", "calibration error")
     pooled, batched = result["in_domain_calibration_error"], result["alone_and_batched"]
     return (
-        f"{_table(header, rows)}\n\nOver the trained domains together, the calibration error is "
+        f"{table(header, rows)}\n\nOver the trained domains together, the calibration error is "
         f"{pooled['published']:.3f} against the published labels, and {pooled['harmonised']:.3f} against\n"
         f"the labels in the model's convention. Of {batched['mentions']:,} mentions, {batched['same']:,} are "
         "the same alone and in a batch."
@@ -85,23 +70,23 @@ def accuracy() -> str:
 
 
 def given() -> str:
-    rows = ((f"`{name}`", *found.values()) for name, found in _result("accuracy")["given"].items())
-    return _table(("test set", "accuracy", "macro-F1"), rows)
+    rows = ((f"`{name}`", *found.values()) for name, found in load("accuracy")["given"].items())
+    return table(("test set", "accuracy", "macro-F1"), rows)
 
 
 def cases() -> str:
-    outcomes = _result("accuracy")["cases"].items()
-    return _table(("case", "result"), ((name, "passes" if ok else "**fails**") for name, ok in outcomes))
+    outcomes = load("accuracy")["cases"].items()
+    return table(("case", "result"), ((name, "passes" if ok else "**fails**") for name, ok in outcomes))
 
 
 def categories() -> str:
-    result = _result("categories")
+    result = load("categories")
     header = (f"{result['aspects']:,} aspects, {len(result['categories'])} categories", "accuracy")
-    return _table(header, result["accuracy"].items())
+    return table(header, result["accuracy"].items())
 
 
 def speed() -> str:
-    result = _result("speed")
+    result = load("speed")
     rows = [
         ("`pipe`, raw text to results", result["sentences_per_second"]),
         ("`pipe`, one thread", result["one_thread"]),
@@ -112,29 +97,29 @@ def speed() -> str:
         ),
     ]
     header = (f"{result['sentences']:,} sentences of {result['words_per_sentence']} words", "a second")
-    table = _table(header, ((name, round(rate)) for name, rate in rows))
+    rates = table(header, ((name, round(rate)) for name, rate in rows))
     return (
-        f"{table}\n\n`aspectra analyze --text` takes {result['cold_start_seconds']:.2f} s from start to exit."
+        f"{rates}\n\n`aspectra analyze --text` takes {result['cold_start_seconds']:.2f} s from start to exit."
     )
 
 
 def scale() -> str:
     keys = ("reviews", "characters", "seconds", "reviews_per_second", "peak_rss_mb", "page_mb")
     header = ("reviews", "characters", "seconds", "reviews a second", "peak memory, MB", "page, MB")
-    return _table(header, ([run[key] for key in keys] for run in _result("scale")["runs"]))
+    return table(header, ([run[key] for key in keys] for run in load("scale")["runs"]))
 
 
 def finetune() -> str:
     rows = (
-        (run["sentences"], _ranged(run["pair_f1"], run["interval"]), run["given_accuracy"], run["seconds"])
-        for run in _result("finetune")["runs"]
+        (run["sentences"], ranged(run["pair_f1"], run["interval"]), run["given_accuracy"], run["seconds"])
+        for run in load("finetune")["runs"]
     )
-    return _table(("sentences", "aspect + sentiment F1", "accuracy on given aspects", "seconds"), rows)
+    return table(("sentences", "aspect + sentiment F1", "accuracy on given aspects", "seconds"), rows)
 
 
 def preparation() -> str:
-    rows = ((run["rows"], run["seconds"], run["added_mb"]) for run in _result("preparation")["runs"])
-    return _table(("rows", "seconds", "added memory, MB"), rows)
+    rows = ((run["rows"], run["seconds"], run["added_mb"]) for run in load("preparation")["runs"])
+    return table(("rows", "seconds", "added memory, MB"), rows)
 
 
 def serve() -> str:
@@ -146,14 +131,14 @@ def serve() -> str:
             ", ".join(f"{count:,} × {code}" for code, count in run["statuses"].items() if code != "200"),
             " / ".join(f"{size:.0f}" for size in run["memory_mb"]),
         )
-        for run in _result("serve")["runs"]
+        for run in load("serve")["runs"]
     )
     header = ("requests a second", "answered", "p50, ms", "p95", "p99", "not answered", "MB at each quarter")
-    return _table(header, rows)
+    return table(header, rows)
 
 
 def spark() -> str:
-    result = _result("spark")
+    result = load("spark")
     rows = (
         (
             name,
@@ -164,22 +149,31 @@ def spark() -> str:
         for name, run in (("library", result["library"]), ("Spark", result["spark"]))
     )
     size = f"{result['sentences']:,} sentences of {result['words_per_sentence']} words"
-    return _table((size, "seconds", "a second on each core", "of the library"), rows)
+    return table((size, "seconds", "a second on each core", "of the library"), rows)
 
 
 def spark_estimate() -> str:
-    rate = _result("spark")["spark"]["per_core"]
+    rate = load("spark")["spark"]["per_core"]
     rows = (
         (count, f"100,000,000 × {count} ÷ {rate:.0f} ÷ 3,600", round(1e8 * count / round(rate) / 3600))
         for count in (1, 3, 5)
     )
-    return _table(("sentences in a review", "100 million reviews", "estimated core-hours"), rows)
+    return table(("sentences in a review", "100 million reviews", "estimated core-hours"), rows)
+
+
+def _built(name: str) -> str:
+    module, _, function = name.rpartition(".")
+    return (vars(importlib.import_module(module)) if module else globals())[function]()
 
 
 def filled(page: str) -> str:
-    return _MARKED.sub(lambda found: f"{found[1]}{globals()[found[2]]()}\n{found[3]}", page)
+    return _MARKED.sub(lambda found: f"{found[1]}{_built(found[2])}\n{found[3]}", page)
+
+
+def rewrite() -> None:
+    for page in PAGES:
+        page.write_text(filled(page.read_text(encoding="utf-8")), encoding="utf-8")
 
 
 if __name__ == "__main__":
-    for page in PAGES:
-        page.write_text(filled(page.read_text(encoding="utf-8")), encoding="utf-8")
+    rewrite()

@@ -3,6 +3,7 @@
 import dataclasses
 import difflib
 import types
+from collections.abc import Sequence
 from typing import Any, TypeVar, cast, get_args, get_origin, get_type_hints
 
 from aspectra.errors import InputError
@@ -14,6 +15,15 @@ _NAMES = {bool: "true or false", int: "a whole number", float: "a number", str: 
 def parse(kind: type[T], data: object, key: str = "") -> T:
     """Build the dataclass `kind` from nested dicts and lists. Unknown keys and wrong types are refused."""
     return cast(T, _convert(kind, data, key))
+
+
+def require(holds: bool, message: str) -> None:
+    if not holds:
+        raise InputError(message)
+
+
+def choose(name: str, value: str, choices: Sequence[str]) -> None:
+    require(value in choices, f"There is no {name} '{value}'. Choose from {', '.join(choices)}.")
 
 
 def _convert(kind: Any, value: Any, key: str) -> Any:
@@ -41,7 +51,8 @@ def _convert(kind: Any, value: Any, key: str) -> Any:
 
 
 def _build(kind: Any, table: dict[str, Any], prefix: str) -> Any:
-    hints = get_type_hints(kind)
+    fields = {field.name for field in dataclasses.fields(kind)}
+    hints = {name: hint for name, hint in get_type_hints(kind).items() if name in fields}
     for name in table.keys() - hints.keys():
         known = difflib.get_close_matches(name, hints) or list(hints)
         raise InputError(f"'{prefix}{name}' is not a setting. Did you mean {' or '.join(map(repr, known))}?")

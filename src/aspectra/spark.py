@@ -11,7 +11,7 @@ from typing import Any
 import aspectra
 from aspectra.errors import InputError, ModelError, require_extra
 from aspectra.runtime import folder
-from aspectra.runtime.analyzer import MAX_CHARACTERS, Analyzer, Aspects
+from aspectra.runtime.analyzer import MAX_CHARACTERS, Analyzer, Aspects, require_aspects
 from aspectra.runtime.categories import Categories
 from aspectra.runtime.items import checked_aspects
 from aspectra.types import SENTIMENTS, Document, Status
@@ -92,6 +92,7 @@ def analyze(
         "min_confidence": min_confidence,
     }
     analyzer.pipe([], **options)
+    require_aspects(analyzer, aspects)
     files = None if path == folder.BUNDLED else _send(df.sparkSession, path, analyzer.fingerprint)
     task = partial(_analyze_batches, _Model(analyzer.fingerprint, max_characters, files), options)
 

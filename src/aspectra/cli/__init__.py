@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from aspectra._version import __version__
-from aspectra.cli.console import printable
 from aspectra.errors import AspectraError
+from aspectra.text.terminal import printable
 
 COMMANDS = ("analyze", "report", "evaluate", "train", "data", "serve")
 

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from aspectra.cli.console import notice, printable
+from aspectra.cli.console import notice
 from aspectra.cli.grids import print_grid
 from aspectra.cli.labels import label_options, load_labels, refuse_split
 from aspectra.errors import InputError
+from aspectra.text.terminal import printable
 
 if TYPE_CHECKING:
     from aspectra.corpora import LabelOptions

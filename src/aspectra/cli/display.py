@@ -9,8 +9,9 @@ from typing import TypeVar
 import click
 from rich.cells import cell_len, set_cell_size
 
-from aspectra.cli.console import notice, printable
+from aspectra.cli.console import notice
 from aspectra.tables import Record
+from aspectra.text.terminal import printable
 from aspectra.types import Explanation, Mention, Sentiment, Span
 
 T = TypeVar("T")

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable, Sequence
 
-from aspectra.cli.console import printable
+from aspectra.text.terminal import printable
 
 _UNWRAPPED = 10_000
 

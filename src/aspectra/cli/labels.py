@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from aspectra.cli.console import notice, printable
+from aspectra.cli.console import notice
 from aspectra.cli.reading import reading_flags
 from aspectra.errors import InputError
+from aspectra.text.terminal import printable
 
 if TYPE_CHECKING:
     from aspectra.corpora import LabelOptions

@@ -13,6 +13,7 @@ from aspectra.cli.console import notice
 from aspectra.cli.display import print_table, with_progress
 from aspectra.cli.tally import Tally, counted
 from aspectra.errors import InputError
+from aspectra.runtime.analyzer import require_aspects
 from aspectra.tables import Record
 from aspectra.tables.journal import Journal
 from aspectra.tables.reviews import Review, Survey
@@ -32,6 +33,7 @@ class Run:
         survey: Survey | None,
     ) -> None:
         analyzer.pipe([], **options)  # Refuses bad options before any file is made.
+        require_aspects(analyzer, options["aspects"])
         self._analyzer, self._options, self._reviews, self._survey = analyzer, options, reviews, survey
         self._total = None if survey is None else survey.count
         self.tally = Tally()

@@ -5,21 +5,24 @@ from typing import Any
 
 import click
 
-from aspectra.cli.console import printable
 from aspectra.cli.grids import print_grid
 from aspectra.scoring import Comparison, Evaluation
+from aspectra.text.terminal import printable
 
 _LONGEST_QUOTE = 300
 
 
 def print_evaluation(evaluation: Evaluation) -> None:
     _line(f"{evaluation.system} on {evaluation.data}: {evaluation.texts} texts")
-    scores = evaluation.scores.values()
+    named = dict(evaluation.scores) | (
+        {"quad, less stop words": evaluation.filtered} if evaluation.filtered else {}
+    )
+    scores = named.values()
     _section(
         ["task", "precision", "recall", "F1 (95% interval)", "right", "predicted", "gold", "left out"],
         (
-            [s.task, _percent(s.precision), _percent(s.recall), _percent(s.f1, s.interval), *counts]
-            for s in scores
+            [name, _percent(s.precision), _percent(s.recall), _percent(s.f1, s.interval), *counts]
+            for name, s in named.items()
             for counts in [(s.right, s.predicted, s.gold, s.left_out)]
         ),
     )

@@ -24,8 +24,8 @@ if TYPE_CHECKING:
     type=click.Path(path_type=Path),
     help="The model folder to write.",
 )
-@click.option("--method", help="The method to train.  [default: spans]")
-@click.option("--backbone", help="A pretrained encoder: a folder, or a name on the Hugging Face Hub.")
+@click.option("--method", help="spans, dabs (given aspects only) or dot (a T5 generator).  [default: spans]")
+@click.option("--backbone", help="A pretrained model: a folder, or a name on the Hugging Face Hub.")
 @click.option(
     "--from", "start_from", metavar="MODEL", help="Fine-tune this model; 'default' is the bundled one."
 )
@@ -61,7 +61,7 @@ def train(
     )
     from rich.console import Console
 
-    from aspectra.training import run
+    from aspectra.training import methods
     from aspectra.training.recipe import read_recipe
 
     overrides = {
@@ -74,25 +74,25 @@ def train(
         "schedule.max_steps": max_steps,
     }
     console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
-    manifest = run.train(
+    manifest = methods.train(
         read_recipe(recipe, overrides),
         folder,
         console,
         lambda data, split: load_labels(data, None, labels, default_split=split),
     )
     if manifest is not None:
-        _summarise(
-            {stage: 100 * fmean(f1.values()) for stage, f1 in manifest.training["dev_f1"].items()}, folder
-        )
+        dev = {stage: 100 * fmean(sets.values()) for stage, sets in manifest.training["dev"].items()}
+        _summarise(manifest.training["measure"], dev)
+        aspects = " --aspects A,B" * (manifest.method == "dabs")
+        notice(f"Wrote {folder}. Use it with: aspectra analyze --model {folder}{aspects} ...")
 
 
-def _summarise(f1: dict[str, float], folder: Path) -> None:
-    if "before" not in f1:
-        notice(f"Dev F1: {f1['exported']:.1f} ({f1['float']:.1f} before export).")
+def _summarise(measure: str, dev: dict[str, float]) -> None:
+    if "before" not in dev:
+        notice(f"Dev {measure}: {dev['exported']:.1f} ({dev['float']:.1f} before export).")
     else:
-        notice(f"Dev F1: {f1['before']:.1f} before, {f1['exported']:.1f} after.")
-        if f1["exported"] < f1["before"]:
+        notice(f"Dev {measure}: {dev['before']:.1f} before, {dev['exported']:.1f} after.")
+        if dev["exported"] < dev["before"]:
             notice("On the dev data, the new model is WORSE than its start. Add labels, or keep the old one.")
-    if f1["float"] - f1["exported"] > 2:
+    if dev["float"] - dev["exported"] > 2:
         notice("Int8 cost over 2 points. With enough dev data to trust that, set 'int8 = false' in a recipe.")
-    notice(f"Wrote {folder}. Use it with: aspectra analyze --model {folder} ...")

@@ -21,16 +21,16 @@ def local_copy(file: PinnedFile) -> Path:
     """The path of a verified copy of `file`, downloaded first if need be."""
     if mirror := os.environ.get(_MIRROR):
         return _mirrored(file, Path(mirror).expanduser())
-    path = _cache() / file.repo / file.commit / file.path
+    path = cache_folder() / "data" / file.repo / file.commit / file.path
     if not (path.is_file() and _digest(path) == file.sha256):
         _download(file, path)
     return path
 
 
-def _cache() -> Path:
+def cache_folder() -> Path:
     if chosen := os.environ.get("ASPECTRA_CACHE"):
-        return Path(chosen).expanduser() / "data"
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "aspectra" / "data"
+        return Path(chosen).expanduser()
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "aspectra"
 
 
 def _digest(path: Path) -> str:

@@ -22,8 +22,9 @@ from aspectra.corpora.records import (
     sentiment_of,
     span_at,
 )
-from aspectra.corpora.terms import Pair, TermFinder, closest_pair, squeeze
+from aspectra.corpora.terms import TermFinder, squeeze
 from aspectra.errors import InputError
+from aspectra.text.words import Pair, closest_pair
 from aspectra.types import Mention, Span
 
 _NOTHING = ("", "null", "none", "nan", "n/a", "#n/a", "-", "–", "—", "implicit")

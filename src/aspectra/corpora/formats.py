@@ -23,7 +23,8 @@ from aspectra.corpora.records import (
     sentiment_of,
     span_at,
 )
-from aspectra.corpora.terms import Pair, TermFinder, closest_pair, squeeze
+from aspectra.corpora.terms import TermFinder, squeeze
+from aspectra.text.words import Pair, closest_pair
 from aspectra.types import Mention, Span
 
 SEPARATOR = "####"

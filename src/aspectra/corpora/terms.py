@@ -1,8 +1,6 @@
 """Finding the place of a term that a source names without offsets."""
 
-import itertools
 import unicodedata
-from collections.abc import Container, Sequence
 
 import regex
 
@@ -13,8 +11,6 @@ from aspectra.types import Span
 _LETTER = r"[[\p{L}\p{M}\p{N}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]"
 _INSIDE_WORD = regex.compile(rf"(?V1)(?<={_LETTER}){_LETTER}")
 _MOST_LETTERS_LOST = 2
-
-Pair = tuple[Span | None, Span | None]
 
 
 def squeeze(text: str) -> str:
@@ -66,16 +62,3 @@ class TermFinder:
             right += 1
         added = (right - left) - (end - start)
         return (left, right) if added <= min(_MOST_LETTERS_LOST, (end - start) // 3) else None
-
-
-def closest_pair(
-    aspects: Sequence[Span | None], opinions: Sequence[Span | None], taken: Container[Pair] = ()
-) -> Pair:
-    """The nearest aspect and opinion, the earliest on a tie; apart and not `taken`, where possible."""
-
-    def cost(pair: Pair) -> tuple[bool, bool, int]:
-        aspect, opinion = pair
-        gap = max(aspect.start - opinion.end, opinion.start - aspect.end) if aspect and opinion else 0
-        return pair in taken, gap < 0, gap
-
-    return min(itertools.product(aspects, opinions), key=cost)

@@ -8,7 +8,6 @@ from torch import Tensor, nn
 from torch.nn import functional
 from transformers import PreTrainedModel
 
-from aspectra.errors import InputError
 from aspectra.nn.naming import Naming
 from aspectra.nn.reader import Acbs, Read, Substrate, span_means
 from aspectra.nn.substrate import CoreConfig, Dora, masked_mean
@@ -132,13 +131,9 @@ class Extractor(nn.Module):
     def __init__(self, backbone: PreTrainedModel, config: ExtractorConfig, styles: int = 1) -> None:
         super().__init__()
         width, depth = backbone.config.hidden_size, backbone.config.num_hidden_layers
-        if not 1 <= config.levels <= depth:
-            raise InputError(
-                f"levels is {config.levels}, but must be from 1 to the backbone's {depth} layers."
-            )
         self.config = config
         self.backbone = backbone
-        self.dora = Dora(width, config)
+        self.dora = Dora(width, depth, config)
         self.acbs = Acbs(width, backbone.config.num_attention_heads, config)
         self.spans = SpanScorer(width, config, styles)
         self.query = PairQuery(width, config)

@@ -19,7 +19,7 @@ class Naming(nn.Module):
         self.context = nn.Linear(width, width)
         nn.init.eye_(self.context.weight)
         # Word embeddings keep the meanings that fine-tuning wears off the states. Only a teacher can say what
-        # to make of them, so this part is silent and fixed outside `training.teaching`.
+        # to make of them, so this part is silent and fixed outside the teaching stage.
         self.lexical = nn.Linear(word_width, width, bias=False).requires_grad_(False)
         nn.init.zeros_(self.lexical.weight)
 

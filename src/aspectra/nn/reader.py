@@ -1,5 +1,6 @@
 """ACBS: each query chooses which tokens and which depths of the substrate to read (DABS, section 3.4)."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import torch
@@ -28,6 +29,10 @@ class Read(NamedTuple):
     depth: Tensor  # alpha [q, k]
     fusion: Tensor  # g [q, 3]: context, depth, aspect
 
+    def weights(self) -> dict[str, Tensor]:
+        """What an explanation shows."""
+        return {"gates": self.gates, "depth": self.depth, "fusion": self.fusion}
+
 
 def mlp(inputs: int, hidden: int, outputs: int, dropout: float) -> nn.Sequential:
     return nn.Sequential(
@@ -48,7 +53,7 @@ class Acbs(nn.Module):
 
     def __init__(self, width: int, heads: int, config: CoreConfig) -> None:
         super().__init__()
-        hidden = config.selector_width or width
+        self._config, hidden = config, config.selector_width or width
         self.attention = SelfAttention(width, heads)
         # MLP([C_t; a]) of equation 7. Its first layer is split, so that the half on C runs once a sentence.
         self.token_key = nn.Linear(width, hidden, bias=False)
@@ -68,26 +73,54 @@ class Acbs(nn.Module):
             part.index_select(0, sentence)
             for part in (*substrate[1:], masked_mean(substrate.context, substrate.mask))
         )
-        scores = self.token_gate(functional.gelu(keys + self.token_query(query).unsqueeze(1)))
-        # A sigmoid. ONNX Runtime's own rounds off tiny gates, which matter once divided by their sum.
-        gates = torch.exp(-functional.softplus(-scores.squeeze(-1))) * mask
+        gates = mask
+        if self._config.token_selection:
+            scores = self.token_gate(functional.gelu(keys + self.token_query(query).unsqueeze(1)))
+            # A sigmoid. ONNX Runtime's own rounds off tiny gates, which matter once divided by their sum.
+            gates = torch.exp(-functional.softplus(-scores.squeeze(-1))) * mask
         evidence = (gates.unsqueeze(1) @ context).squeeze(1) / (gates.sum(1, keepdim=True) + _EPSILON)
 
-        depth = self.depth_selector(torch.cat([query, pooled], -1)).softmax(-1)
+        if self._config.layer_selection:
+            depth = self.depth_selector(torch.cat([query, pooled], -1)).softmax(-1)
+        else:
+            depth = _uniform(query, self._config.levels)
         summary = (depth.unsqueeze(1) @ levels).squeeze(1)
 
         sources = [norm(source) for norm, source in zip(self.norms, (evidence, summary, query), strict=True)]
-        fusion = self.fusion_gate(torch.cat(sources, -1)).softmax(-1)
+        if self._config.gated_fusion:
+            fusion = self.fusion_gate(torch.cat(sources, -1)).softmax(-1)
+        else:
+            fusion = _uniform(query, len(sources))
         return Read((fusion.unsqueeze(-1) * torch.stack(sources, 1)).sum(1), gates, depth, fusion)
 
 
-def regularisers(read: Read, inside: Tensor, mask: Tensor) -> Tensor:
-    """The three penalties of equation 10 with the paper's weights, averaged over queries.
+def _uniform(query: Tensor, size: int) -> Tensor:
+    return query.new_full((query.shape[0], size), 1 / size)
 
-    `inside` [q, n] marks each query's own aspect, and `mask` [q, n] the tokens of its sentence.
+
+@dataclass(frozen=True)
+class Penalties:
+    """The weights of equation 10. The defaults are the paper's."""
+
+    sparsity: float = 1e-3
+    span_masking: float = 1e-3
+    gate_entropy: float = 1e-2
+
+
+def regularisers(read: Read, aspects: Tensor, mask: Tensor, weights: Penalties) -> Tensor:
+    """The three penalties of equation 10, averaged over queries.
+
+    `aspects` [q, 3] is each query's (sentence, first token, last token), and `mask` [b, n] the batch's.
     """
-    gates, fusion, length = read.gates.float(), read.fusion.float(), mask.sum(1)
+    sentence, first, last = aspects.unsqueeze(-1).unbind(1)
+    position = torch.arange(mask.shape[1], device=mask.device)
+    inside, length = (position >= first) & (position <= last), mask.sum(1)[sentence[:, 0]]
+    gates, fusion = read.gates.float(), read.fusion.float()
     sparsity = gates.sum(1) / length
     span_masking = -torch.log((1 - gates * inside).clamp(min=_EPSILON)).sum(1) / length
     negative_entropy = (fusion * fusion.clamp(min=_EPSILON).log()).sum(1)
-    return (1e-3 * sparsity + 1e-3 * span_masking + 1e-2 * negative_entropy).mean()
+    return (
+        weights.sparsity * sparsity
+        + weights.span_masking * span_masking
+        + weights.gate_entropy * negative_entropy
+    ).mean()

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
+from aspectra.settings import require
+
 
 @dataclass(frozen=True)
 class CoreConfig:
@@ -17,9 +19,27 @@ class CoreConfig:
     """Equations 1 and 2. Without them, E is the last layer."""
     depth_gru: bool = True
     """Equations 3 to 6. Without them, the levels are the raw layers."""
+    layer_order: tuple[int, ...] = ()
+    """The order in which the DepthGRU meets the K layers, with 1 the shallowest. By default, upwards."""
+    token_selection: bool = True
+    """Equation 7. Without it, every gate is 1."""
+    layer_selection: bool = True
+    """Equation 8. Without it, the levels weigh the same."""
+    gated_fusion: bool = True
+    """Equation 9. Without it, each source gets a third."""
     selector_width: int = 0
     """The hidden width of the three selectors; 0 is the encoder's width."""
     dropout: float = 0.1
+
+    def __post_init__(self) -> None:
+        require(
+            sorted(self.layer_order) in ([], list(range(1, self.levels + 1))),
+            f"layer_order must hold each of 1 to {self.levels} once, not {list(self.layer_order)}.",
+        )
+        require(0 <= self.dropout < 1, f"dropout must be from 0 to below 1, not {self.dropout}.")
+        require(
+            self.selector_width >= 0, f"selector_width must not be negative, as {self.selector_width} is."
+        )
 
 
 def masked_mean(states: Tensor, mask: Tensor) -> Tensor:
@@ -84,9 +104,14 @@ class Dora(nn.Module):
     The depth summary of equation 8 is linear in those means, so the levels themselves are not kept.
     """
 
-    def __init__(self, width: int, config: CoreConfig) -> None:
+    def __init__(self, width: int, depth: int, config: CoreConfig) -> None:
         super().__init__()
+        require(
+            1 <= config.levels <= depth,
+            f"levels is {config.levels}, but must be from 1 to the backbone's {depth} layers.",
+        )
         self.levels = config.levels
+        self._order = [level - 1 for level in config.layer_order] or list(range(config.levels))
         self.local_context = LocalContext(width, config.dropout) if config.local_context else None
         self.depth_gru = DepthGRU(width) if config.depth_gru else None
 
@@ -94,5 +119,6 @@ class Dora(nn.Module):
         states = layers[-1] if self.local_context is None else self.local_context(layers[-1], mask)
         levels = layers[-self.levels :]
         if self.depth_gru is not None:
-            levels = self.depth_gru(levels)
+            met = self.depth_gru([levels[at] for at in self._order])
+            levels = [met[self._order.index(at)] for at in range(self.levels)]
         return states, torch.stack([masked_mean(level, mask) for level in levels], 1)

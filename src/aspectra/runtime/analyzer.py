@@ -5,29 +5,30 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from itertools import islice
 from typing import TypeVar
 
-import numpy as np
 from tokenizers import Tokenizer
 
 from aspectra.errors import InputError
 from aspectra.runtime import folder
-from aspectra.runtime.batches import encoder_inputs, same_length
-from aspectra.runtime.categories import Categories, Names, requested, wording
-from aspectra.runtime.decoding import Ask, Batch, Options
+from aspectra.runtime.categories import Categories, requested
+from aspectra.runtime.dabs import DabsDecoder
+from aspectra.runtime.decoding import Ask, Batch, Decoder, Options
+from aspectra.runtime.dot import DotDecoder
 from aspectra.runtime.engine import Engine, OnnxEngine
 from aspectra.runtime.items import asks, checked_aspects, checked_text, in_text_order
 from aspectra.runtime.manifest import Manifest
+from aspectra.runtime.spans import SpansDecoder
 from aspectra.text.language import language_warnings
-from aspectra.text.segments import Segment, Segmenter
+from aspectra.text.segments import Segment
 from aspectra.types import Aspect, Document, Input, Mention, Status
 
 T = TypeVar("T")
 Aspects = Aspect | Iterable[Aspect]
 MAX_CHARACTERS = 1_000_000
 _WAVE_SEGMENTS = 8192
+_DECODERS: dict[str, type[Decoder]] = {"spans": SpansDecoder, "dabs": DabsDecoder, "dot": DotDecoder}
 
 
 def usable_cores() -> int:
@@ -52,7 +53,8 @@ def load(
     path = folder.find(model)
     manifest = folder.read_manifest(path)
     tokenizer = folder.read_tokenizer(path)
-    return Analyzer(manifest, tokenizer, OnnxEngine(path), threads=threads, max_characters=max_characters)
+    engine = OnnxEngine(path, manifest)
+    return Analyzer(manifest, tokenizer, engine, threads=threads, max_characters=max_characters)
 
 
 @dataclass(frozen=True)
@@ -79,10 +81,10 @@ class Analyzer:
         threads: int = 1,
         max_characters: int = MAX_CHARACTERS,
     ) -> None:
-        self._manifest, self._engine = manifest, engine
+        self._manifest = manifest
         self._threads, self._max_characters = threads, max_characters
-        self._segmenter = Segmenter(tokenizer, manifest.max_tokens, manifest.languages[0])
-        self._name_vector = lru_cache(maxsize=4096)(self._encode_name)
+        self._segmenter = manifest.segmenter(tokenizer)
+        self._decoder = _DECODERS[manifest.method](manifest, self._segmenter, engine)
 
     def __repr__(self) -> str:
         return f"<Analyzer {self.name}>"
@@ -90,6 +92,11 @@ class Analyzer:
     @property
     def name(self) -> str:
         return self._manifest.name
+
+    @property
+    def method(self) -> str:
+        """One of "spans", "dot" and "dabs", which answers only for given aspects."""
+        return self._manifest.method
 
     @property
     def languages(self) -> tuple[str, ...]:
@@ -154,7 +161,9 @@ class Analyzer:
         """Encode `text` once, to query it later."""
         text = checked_text(text, self._max_characters)
         segments = self._segmenter(text)
-        batches = self._per_batch(segments, lambda rows: self._encode([segments[row] for row in rows]))
+        batches = self._per_batch(
+            segments, lambda rows: self._decoder.encode([segments[row] for row in rows])
+        )
         return Reading(self, text, segments, batches)
 
     def _stream(
@@ -186,7 +195,7 @@ class Analyzer:
     ) -> _Job:
         text = checked_text(item, self._max_characters)
         segments = self._segmenter(text)
-        wanted = asks(text, segments, aspects)
+        wanted = self._asks(text, segments, aspects)
         status = Status.OK if segments else Status.EMPTY
         return _Job(
             Document(text, (), identifier, status, language_warnings(text, self.languages)), segments, wanted
@@ -204,7 +213,7 @@ class Analyzer:
         wanted = [jobs[number].asks[index] for number, index in work]
 
         def analyse(rows: list[int]) -> list[list[Mention]]:
-            return self._encode([segments[row] for row in rows]).mentions(
+            return self._decoder.encode([segments[row] for row in rows]).mentions(
                 [wanted[row] for row in rows], options
             )
 
@@ -218,14 +227,11 @@ class Analyzer:
             for job, mentions in zip(jobs, found, strict=True)
         ]
 
-    def _encode(self, segments: Sequence[Segment]) -> Batch:
-        return Batch(self._engine, self._manifest, segments)
-
     def _per_batch(
         self, segments: Sequence[Segment], work: Callable[[list[int]], T]
     ) -> list[tuple[list[int], T]]:
         """Each batch's rows with what `work` made of them. No thread outlives the call: a fork is safe."""
-        batches = list(same_length(segments))
+        batches = list(self._decoder.batches(segments))
         if min(self._threads, len(batches)) <= 1:
             return [(rows, work(rows)) for rows in batches]
         with ThreadPoolExecutor(self._threads) as pool:
@@ -238,29 +244,30 @@ class Analyzer:
             isinstance(min_confidence, int | float) and 0 <= min_confidence <= 1
         ):
             raise InputError(f"min_confidence must be from 0 to 1, not {min_confidence!r}.")
-        return Options(self._names(requested(categories, preset)), explain, min_confidence or 0.0)
-
-    def _names(self, entries: Sequence[tuple[str, str]] | None) -> Names:
-        if entries is None:
-            return Names.own(
-                self.categories, np.array([self._name_vector(wording(n)) for n in self.categories])
-            )
+        entries = requested(categories, preset)
         if entries and not self._manifest.coverage.categories:
             raise InputError(
                 f"The model '{self.name}' was trained without categories, so it cannot assign any."
             )
-        vectors = np.array([self._name_vector(words) for _, words in entries])
-        return Names.given(entries, vectors, self._manifest.thresholds.category)
+        return Options(self._decoder.names(entries), explain, min_confidence or 0.0)
 
-    def _encode_name(self, words: str) -> object:
-        segment = self._segmenter.phrase(words)
-        if segment is None:
-            raise InputError(f"The category {words!r} has no word that the model can read.")
-        return self._engine.encode(encoder_inputs([segment]))["name"][0]
+    def _asks(self, text: str, segments: Sequence[Segment], aspects: Sequence[Aspect] | None) -> list[Ask]:
+        if segments:
+            require_aspects(self, aspects)
+        return asks(text, segments, aspects)
+
+
+def require_aspects(analyzer: Analyzer, aspects: object) -> None:
+    """Refuse to go on without `aspects`, unless the model finds its own."""
+    if aspects is None and not _DECODERS[analyzer.method].finds_aspects:
+        raise InputError(
+            f"The model '{analyzer.name}' gives the sentiment of given aspects, and finds none itself. "
+            "Name them, with aspects=[...] or --aspects A,B."
+        )
 
 
 class Reading:
-    """An encoded text. Queries read what was kept, and never run the encoder on it again."""
+    """An encoded text. Queries read what was kept; only `dot` and the pair baseline may encode again."""
 
     def __init__(
         self,
@@ -283,7 +290,7 @@ class Reading:
     ) -> tuple[Mention, ...]:
         """The mentions for one aspect or several, or with none, all. The options are those of `Analyzer`."""
         options = self._analyzer._options(categories, preset, explain, min_confidence)
-        wanted = asks(self.text, self._segments, checked_aspects(aspects))
+        wanted = self._analyzer._asks(self.text, self._segments, checked_aspects(aspects))
         found: dict[int, list[Mention]] = {}
         for rows, batch in self._batches:
             found.update(zip(rows, batch.mentions([wanted[row] for row in rows], options), strict=True))

@@ -28,14 +28,16 @@ def same_length(segments: Sequence[Segment]) -> Iterator[list[int]]:
         yield from (group[start::count] for start in range(min(count, len(group))))
 
 
+def padded(sequences: Sequence[Sequence[int]], padding: int = 0) -> Arrays:
+    """`tokens` and `mask` [b, n]."""
+    lengths = np.array([len(sequence) for sequence in sequences])
+    mask = np.arange(lengths.max()) < lengths[:, None]
+    tokens = np.full(mask.shape, padding, np.int64)
+    tokens[mask] = [token for sequence in sequences for token in sequence]
+    return {"tokens": tokens, "mask": mask.astype(np.int64)}
+
+
 def encoder_inputs(segments: Sequence[Segment], padding: int = 0) -> Arrays:
-    """`tokens` and `mask` [b, n], and `edges` [b, w + 1], whose rows repeat their last value."""
-    tokens = np.full((len(segments), max(len(s.tokens) for s in segments)), padding, np.int64)
-    mask = np.zeros_like(tokens)
-    edges = np.empty((len(segments), max(len(s.edges) for s in segments)), np.int64)
-    for row, segment in enumerate(segments):
-        tokens[row, : len(segment.tokens)] = segment.tokens
-        mask[row, : len(segment.tokens)] = 1
-        edges[row] = segment.edges[-1]
-        edges[row, : len(segment.edges)] = segment.edges
-    return {"tokens": tokens, "mask": mask, "edges": edges}
+    """The `padded` tokens, and `edges` [b, w + 1], whose rows repeat their last value."""
+    edges = np.maximum.accumulate(padded([segment.edges for segment in segments])["tokens"], axis=1)
+    return padded([segment.tokens for segment in segments], padding) | {"edges": edges}

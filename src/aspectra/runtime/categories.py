@@ -12,6 +12,8 @@ from aspectra.runtime.batches import Array
 
 Categories = Iterable[str] | Mapping[str, str | None]
 """Names, or names with a description each."""
+Entries = Sequence[tuple[str, str]]
+"""Each category's name, with the words that a model reads for it."""
 
 _BONUS = 0.1
 _FILLERS = {"", "a", "an", "and", "at", "for", "in", "of", "on", "or", "the", "to", "with"}
@@ -81,8 +83,8 @@ def wording(name: str, description: str | None = None) -> str:
     return " ".join(dict.fromkeys(words))
 
 
-def requested(categories: Categories | None, preset: str | None) -> tuple[tuple[str, str], ...] | None:
-    """(name, wording) of each category that a caller asked for, or None for the model's own."""
+def requested(categories: Categories | None, preset: str | None) -> Entries | None:
+    """The categories that a caller asked for, or None for the model's own."""
     if preset is not None:
         if categories is not None:
             raise InputError("Give categories or a preset, not both.")
@@ -124,7 +126,7 @@ class Names:
         return cls(names, vectors, vectors, -np.inf)
 
     @classmethod
-    def given(cls, entries: Sequence[tuple[str, str]], vectors: Array, threshold: float) -> Self:
+    def given(cls, entries: Entries, vectors: Array, threshold: float) -> Self:
         """A caller's categories compete on what sets them apart, not on a word that they all share."""
         apart = vectors - vectors.sum(0) / max(len(entries), 1)
         rivals = apart / (np.linalg.norm(apart, axis=-1, keepdims=True) + 1e-6)

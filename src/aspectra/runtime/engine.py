@@ -1,29 +1,21 @@
-"""The two graphs of a model, behind an interface that torch can serve too."""
+"""A model's graphs, behind an interface that torch can serve too."""
 
 import os
 from pathlib import Path
 from typing import Protocol
 
 from aspectra.runtime.batches import Arrays
-from aspectra.runtime.folder import ENCODER, READER, damaged
+from aspectra.runtime.folder import damaged
+from aspectra.runtime.manifest import Manifest
 
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # Read when ONNX Runtime is imported.
 
 import onnxruntime
 
-SUBSTRATE = ("states", "context", "keys", "levels", "weights", "words")
-ENCODER_INPUTS = ("tokens", "mask", "edges")
-ENCODER_OUTPUTS = (*SUBSTRATE, "spans", "name")
-READER_INPUTS = (*SUBSTRATE, "terms", "pairs", "prior")
-READER_OUTPUTS = ("mention", "sentiment", "topic", "gates", "depth", "fusion")
-
 
 class Engine(Protocol):
-    def encode(self, inputs: Arrays) -> Arrays:
-        """`ENCODER_INPUTS` -> `ENCODER_OUTPUTS`."""
-
-    def read(self, inputs: Arrays) -> Arrays:
-        """`READER_INPUTS` -> `READER_OUTPUTS`."""
+    def run(self, graph: str, inputs: Arrays) -> Arrays:
+        """All outputs of the graph with that file name. It takes those of `inputs` that it needs."""
 
 
 def session(graph: Path | bytes) -> onnxruntime.InferenceSession:
@@ -36,16 +28,18 @@ def session(graph: Path | bytes) -> onnxruntime.InferenceSession:
 
 
 class OnnxEngine:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, manifest: Manifest) -> None:
         try:
-            self._encoder, self._reader = session(folder / ENCODER), session(folder / READER)
+            sessions = {name: session(folder / name) for name in manifest.graph_files}
         except Exception as error:  # ONNX Runtime's errors derive from Exception alone.
             raise damaged(
                 folder, f"ONNX Runtime {onnxruntime.__version__} cannot load it ({error})"
             ) from error
+        self._graphs = {
+            name: (graph, [i.name for i in graph.get_inputs()], [o.name for o in graph.get_outputs()])
+            for name, graph in sessions.items()
+        }
 
-    def encode(self, inputs: Arrays) -> Arrays:
-        return dict(zip(ENCODER_OUTPUTS, self._encoder.run(ENCODER_OUTPUTS, inputs), strict=True))
-
-    def read(self, inputs: Arrays) -> Arrays:
-        return dict(zip(READER_OUTPUTS, self._reader.run(READER_OUTPUTS, inputs), strict=True))
+    def run(self, graph: str, inputs: Arrays) -> Arrays:
+        loaded, taken, made = self._graphs[graph]
+        return dict(zip(made, loaded.run(made, {name: inputs[name] for name in taken}), strict=True))

@@ -14,8 +14,7 @@ from aspectra.runtime.manifest import FORMAT, GRAPHS, METHODS, Manifest
 from aspectra.types import SENTIMENTS
 
 BUNDLED = Path(__file__).parent.parent / "models" / "en-small-1"
-MANIFEST, TOKENIZER, ENCODER, READER = "model.json", "tokenizer.json", "encoder.onnx", "reader.onnx"
-RUNTIME_FILES = (TOKENIZER, ENCODER, READER)
+MANIFEST, TOKENIZER = "model.json", "tokenizer.json"
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
 
@@ -67,6 +66,10 @@ def damaged(folder: Path, cause: object) -> ModelError:
     )
 
 
+def runtime_files(manifest: Manifest) -> tuple[str, ...]:
+    return (TOKENIZER, *manifest.graph_files)
+
+
 def read_tokenizer(folder: Path) -> Tokenizer:
     try:
         return Tokenizer.from_str((folder / TOKENIZER).read_text(encoding="utf-8"))
@@ -74,8 +77,8 @@ def read_tokenizer(folder: Path) -> Tokenizer:
         raise damaged(folder, f"{TOKENIZER} cannot be read ({error})") from error
 
 
-def read_manifest(folder: Path, needed: tuple[str, ...] = RUNTIME_FILES) -> Manifest:
-    """The folder's manifest, once the `needed` files have matched their hashes."""
+def read_manifest(folder: Path, also: tuple[str, ...] = ()) -> Manifest:
+    """The folder's manifest, once the files that it runs on, and `also` these, have matched their hashes."""
     if not (folder / MANIFEST).is_file():
         raise ModelError(
             f"'{folder}' is not an Aspectra model: it has no {MANIFEST}. 'aspectra train' makes one."
@@ -98,7 +101,9 @@ def read_manifest(folder: Path, needed: tuple[str, ...] = RUNTIME_FILES) -> Mani
         )
     if manifest.sentiments != SENTIMENTS or not manifest.languages or manifest.max_tokens < 8:
         raise damaged(folder, f"{MANIFEST} has impossible sentiments, languages or max_tokens")
-    for name in needed:
+    if (manifest.method == "dot") != (manifest.generation is not None and manifest.generation.possible):
+        raise damaged(folder, f"{MANIFEST} has no generation settings that fit its method")
+    for name in (*runtime_files(manifest), *also):
         if not (folder / name).is_file():
             raise damaged(folder, f"{name} is missing")
         if sha256(folder / name) != manifest.files.get(name):

@@ -3,13 +3,21 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from tokenizers import Tokenizer
+
+from aspectra.generative.views import Generation
+from aspectra.text.segments import Segmenter
 from aspectra.types import SENTIMENTS, Coverage
 
 FORMAT = 1
 """The newest folder layout that this version opens."""
 GRAPHS = 1
 """The newest version of the graphs' inputs and outputs that this version runs."""
-METHODS = ("spans",)
+METHODS = ("spans", "dabs", "dot")
+
+ENCODER, READER, RANKER = "encoder.onnx", "reader.onnx", "ranker.onnx"
+WRITER = (ENCODER, "decoder.onnx")
+COUNTER = ("count-encoder.onnx", "count-decoder.onnx")
 
 
 @dataclass(frozen=True)
@@ -38,6 +46,11 @@ class Manifest:
     method: str = "spans"
     languages: tuple[str, ...] = ("en",)
     max_tokens: int = 96
+    respace: bool = False
+    """Whether the model reads every word as if a space stood before it, and every mark as if none did."""
+    paired: bool = False
+    """Whether the model encodes the sentence again with each aspect, as a baseline of `dabs` does."""
+    generation: Generation | None = None
     sentiments: tuple[str, ...] = SENTIMENTS
     categories: tuple[str, ...] = ()
     coverage: Coverage = field(default_factory=Coverage)
@@ -47,3 +60,14 @@ class Manifest:
     """The recipe, data and dev scores, for people to read."""
     files: dict[str, str] = field(default_factory=dict)
     """The SHA-256 of each file that the model needs."""
+
+    @property
+    def graph_files(self) -> tuple[str, ...]:
+        if self.generation is None:
+            return (ENCODER, READER)
+        return (
+            WRITER + COUNTER * self.generation.counted + (RANKER,) * (self.generation.ranking == "sentence")
+        )
+
+    def segmenter(self, tokenizer: Tokenizer) -> Segmenter:
+        return Segmenter(tokenizer, self.max_tokens, self.languages[0], self.respace)

@@ -8,7 +8,7 @@ import numpy as np
 
 from aspectra.runtime.batches import Array, Arrays
 from aspectra.text.segments import EMOJI, LETTERS, Segment
-from aspectra.types import Coverage
+from aspectra.types import Coverage, Span
 
 _LOWEST_PRIOR = -6.0
 
@@ -32,6 +32,9 @@ class Term(NamedTuple):
     @property
     def explicit(self) -> bool:
         return self.first >= 0
+
+    def span(self, text: str, segment: Segment) -> Span | None:
+        return segment.span(text, self.first, self.last) if self.explicit else None
 
     def overlaps(self, other: "Term") -> bool:
         return self.first >= 0 and self.first <= other.last and other.first <= self.last

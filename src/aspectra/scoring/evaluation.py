@@ -19,15 +19,17 @@ from aspectra.types import Corpus
 class Evaluation:
     """`scores` has each task that the corpus supports, richest first; none if the system cannot extract.
 
-    `given` counts every label of a given aspect and `given_distinct` the first of each span. `skipped` is
-    what the corpus's reader could not use, which no score includes. `mistakes` are those of the richest
-    task, and `calibration` that of the richest without categories.
+    `filtered` is the quad score with stop words ignored, where the corpus labels quads. `given` counts
+    every label of a given aspect and `given_distinct` the first of each span. `skipped` is what the corpus's
+    reader could not use, which no score includes. `mistakes` are those of the richest task, and
+    `calibration` that of the richest without categories.
     """
 
     data: str
     system: str
     texts: int
     scores: Mapping[str, Score]
+    filtered: Score | None
     given: GivenScore | None
     given_distinct: GivenScore | None
     calibration: Calibration | None
@@ -62,8 +64,12 @@ def assess(
         for distinct in (False, True)
     )
     main = main_task(corpus.coverage)
-    calibrated, summary = None, {}
+    calibrated, filtered, summary = None, None, {}
     if found is not None:
+        if main == "quad":
+            filtered = score(
+                corpus, found, main, resamples=resamples, all_mentions=all_mentions, filtered=True
+            )
         summary = summarise(mistakes(corpus, found, main, all_mentions=all_mentions), examples)
         if any(mention.confidence < 1 for mentions in found for mention in mentions):
             calibrated = calibration(corpus, found, confidence_task(corpus), all_mentions=all_mentions)
@@ -72,6 +78,7 @@ def assess(
         system=answers.system,
         texts=len(corpus.examples),
         scores=scores,
+        filtered=filtered,
         given=every,
         given_distinct=distinct,
         calibration=calibrated,

@@ -1,6 +1,6 @@
 """Precision, recall and F1 of extracted mentions."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from aspectra.scoring.bootstrap import Counts, Interval, interval, ratio, resample, sign
@@ -46,15 +46,21 @@ def f1(totals: Counts) -> Counts:
 
 
 def score(
-    corpus: Corpus, predictions: Predictions, task: str, *, resamples: int = 1000, all_mentions: bool = False
+    corpus: Corpus,
+    predictions: Predictions,
+    task: str,
+    *,
+    resamples: int = 1000,
+    all_mentions: bool = False,
+    filtered: bool = False,
 ) -> Score:
     """Score one list of mentions for each example, by strict one-to-one matching.
 
     `task` is "quad", "triplet" (no category), "tasd" (no opinion) or "pair" (aspect and sentiment).
     Predictions of a kind that the corpus does not label are left out, unless `all_mentions` is set.
-    `resamples=0` skips the intervals.
+    `filtered` ignores stop words in terms, as the DOT paper does. `resamples=0` skips the intervals.
     """
-    rules = Rules.of(corpus, predictions, task, all_mentions)
+    rules = replace(Rules.of(corpus, predictions, task, all_mentions), filtered=filtered)
     counts = count(corpus, predictions, rules)
     totals, samples = counts.sum(axis=0), resample(counts, resamples)
     return Score(

@@ -83,6 +83,13 @@ def answers_in_file(name: str, predictions: Predictions, corpus: Corpus, notes: 
     return Answers(name, predictions, predictions if answered and all(answered) else None, notes)
 
 
+def given_answers(analyzer: System, corpus: Corpus) -> Predictions:
+    """For each example, the mentions for its labelled aspects."""
+    questions = _questions(corpus)
+    replies = dict(zip(questions, analyzer.pipe(questions.values()), strict=True))
+    return [replies[index].mentions if index in replies else () for index in range(len(corpus.examples))]
+
+
 def _questions(corpus: Corpus) -> dict[int, Input]:
     """Each example that has explicit aspects, by its index."""
     questions = {}

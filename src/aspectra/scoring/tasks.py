@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from aspectra.errors import InputError
+from aspectra.scoring.stop_words import without_stop_words
 from aspectra.types import Corpus, Coverage, Mention, Span
 
 # Richest first: whether a task compares (opinions, categories) beside the aspect and the sentiment.
@@ -53,6 +54,8 @@ class Rules:
     positions: bool
     implicit_aspects: bool
     implicit_opinions: bool
+    filtered: bool = False
+    """Terms are compared by their words, less the stop words. One that has no others counts as implicit."""
 
     @classmethod
     def of(cls, corpus: Corpus, predictions: Predictions, task: str, all_mentions: bool = False) -> Self:
@@ -98,7 +101,7 @@ class Rules:
         return list(units.values()), repeats
 
     def key(self, mention: Mention) -> Key:
-        name = _place if self.positions else _term
+        name = _filtered if self.filtered else _place if self.positions else _term
         return self._project(
             Key(name(mention.aspect), name(mention.opinion), mention.category, mention.sentiment)
         )
@@ -110,13 +113,17 @@ class Rules:
     def signature(self) -> dict[str, str]:
         kinds = {"implicit-aspects": self.implicit_aspects, "implicit-opinions": self.implicit_opinions}
         return {
-            "match": "offsets" if self.positions else "terms",
+            "match": "terms-less-stop-words" if self.filtered else "offsets" if self.positions else "terms",
             "left-out": "+".join(kind for kind, counted in kinds.items() if not counted) or "none",
         }
 
 
 def _place(span: Span | None) -> Hashable:
     return span and (span.start, span.end)
+
+
+def _filtered(span: Span | None) -> Hashable:
+    return without_stop_words(span.text if span else "").replace(" ", "")
 
 
 def _term(span: Span | None) -> Hashable:

@@ -4,11 +4,12 @@ import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
 from tokenizers import Tokenizer
+from tokenizers.models import Unigram
 
 from aspectra.text.markup import plain
 from aspectra.text.sentences import sentence_starts
@@ -53,6 +54,13 @@ class Segment:
         """The words that share a character with `span`."""
         return range(bisect_right(self.ends, span.start), bisect_left(self.starts, span.end))
 
+    def tokens_of(self, words: range) -> tuple[int, ...]:
+        return self.tokens[self.edges[words.start] : self.edges[words.stop]]
+
+    def reports(self, word: int | None) -> bool:
+        """Whether this window, of those that overlap, reports a mention at `word`, or one without words."""
+        return self.owned.start == 0 if word is None else word in self.owned
+
     def span(self, text: str, first: int, last: int) -> Span:
         return Span.of(text, self.starts[first], self.ends[last])
 
@@ -62,17 +70,21 @@ class Segmenter:
 
     Words are tokenised one by one. That ties tokens to characters exactly with any tokenizer, lets a cache do
     most of the work, and keeps a review that spells out "[SEP]" from producing that token.
+
+    With `respace`, a word always counts as having a space before it and a mark never, so that a word has the
+    same tokens everywhere, and "good." those of "good .".
     """
 
-    def __init__(self, tokenizer: Tokenizer, max_tokens: int, language: str) -> None:
+    def __init__(self, tokenizer: Tokenizer, max_tokens: int, language: str, respace: bool = False) -> None:
         tokenizer.no_padding()
         tokenizer.no_truncation()
         self._tokenizer = tokenizer
-        self._language = language
+        self._language, self._respace = language, respace
+        self._unigram = isinstance(tokenizer.model, Unigram)
         probe = tokenizer.encode("a")
         inner = [i for i, special in enumerate(probe.special_tokens_mask) if not special]
-        self._opening, self._closing = tuple(probe.ids[: inner[0]]), tuple(probe.ids[inner[-1] + 1 :])
-        self._room = max_tokens - len(self._opening) - len(self._closing)
+        self._opening, self.closing = tuple(probe.ids[: inner[0]]), tuple(probe.ids[inner[-1] + 1 :])
+        self._room = max_tokens - len(self._opening) - len(self.closing)
         self._tokens = lru_cache(maxsize=100_000)(self._tokenise)
 
     def __call__(self, text: str) -> list[Segment]:
@@ -85,12 +97,11 @@ class Segmenter:
             words: list[_Word] = []
             for match in found[first:stop]:
                 start, end = match.span()
-                spaced = not words or visible[start - 1].isspace()
+                kind = _KINDS[match.lastgroup or "mark"]
+                spaced = kind == LETTERS if self._respace else not words or visible[start - 1].isspace()
                 tokens = self._tokens(match[0][:_WORD_CHARACTERS], spaced)
                 if tokens:
-                    words.append(
-                        _Word(offsets[start], offsets[end], _KINDS[match.lastgroup or "mark"], tokens)
-                    )
+                    words.append(_Word(offsets[start], offsets[end], kind, tokens))
             segments += self._windows(words)
         return segments
 
@@ -100,9 +111,29 @@ class Segmenter:
         words = [_Word(*match.span(), LETTERS, self._tokens(match[0], True)) for match in matches]
         return next(self._windows([word for word in words if word.tokens]), None)
 
+    def pieces(self, text: str) -> tuple[int, ...]:
+        """The tokens of a short text, without the special ones."""
+        return tuple(token for word in text.split() for token in self._tokens(word, True))
+
+    def paired(self, segment: Segment, first: int, last: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        """The two halves of the tokenizer's input for a pair: `segment`, and its words `first` to `last`."""
+        aspect = segment.tokens_of(range(first, last + 1))[:_WORD_TOKENS]
+        return (*segment.tokens[: segment.edges[-1]], *self._between), (*aspect, *self.closing)
+
+    @cached_property
+    def _between(self) -> tuple[int, ...]:
+        probe = self._tokenizer.encode("a", "a")
+        special = [token for token, flag in zip(probe.ids, probe.special_tokens_mask, strict=True) if flag]
+        return tuple(special[len(self._opening) : len(special) - len(self.closing)])
+
     def _tokenise(self, word: str, spaced: bool) -> tuple[int, ...]:
         form = " " * spaced + unicodedata.normalize("NFC", word).translate(_STRAIGHT)
-        ids = self._tokenizer.encode(form, add_special_tokens=False).ids
+        if self._unigram and not spaced:  # SentencePiece would put a space before any text.
+            normalizer = self._tokenizer.normalizer
+            form = (normalizer.normalize_str(form) if normalizer else form).strip(" ▁")
+            ids = [token.id for token in self._tokenizer.model.tokenize(form)]
+        else:
+            ids = self._tokenizer.encode(form, add_special_tokens=False).ids
         return tuple(ids[: min(_WORD_TOKENS, self._room)])
 
     def _windows(self, words: list[_Word]) -> Iterator[Segment]:
@@ -116,7 +147,7 @@ class Segmenter:
             starts, ends, kinds, tokens = zip(*words[first:stop], strict=True)
             shift = len(self._opening) - edges[first]
             yield Segment(
-                (*self._opening, *chain.from_iterable(tokens), *self._closing),
+                (*self._opening, *chain.from_iterable(tokens), *self.closing),
                 tuple(edge + shift for edge in edges[first : stop + 1]),
                 starts,
                 ends,

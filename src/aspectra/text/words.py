@@ -1,9 +1,14 @@
-"""What counts as a word. Predicted spans are made of whole words."""
+"""What counts as a word, and where a term stands. Predicted spans are made of whole words."""
+
+import itertools
+from collections.abc import Container, Sequence
 
 import regex
 
 from aspectra.errors import InputError
 from aspectra.types import Aspect, Span
+
+Pair = tuple[Span | None, Span | None]
 
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}]"
 _LETTERS = (
@@ -39,3 +44,16 @@ def locate(text: str, aspect: Aspect) -> list[Span]:
             f"The aspect {aspect.text!r} is not at ({start}, {end}): the text has {span.text!r} there."
         )
     return [span]
+
+
+def closest_pair(
+    aspects: Sequence[Span | None], opinions: Sequence[Span | None], taken: Container[Pair] = ()
+) -> Pair:
+    """The nearest aspect and opinion, the earliest on a tie; apart and not `taken`, where possible."""
+
+    def cost(pair: Pair) -> tuple[bool, bool, int]:
+        aspect, opinion = pair
+        gap = max(aspect.start - opinion.end, opinion.start - aspect.end) if aspect and opinion else 0
+        return pair in taken, gap < 0, gap
+
+    return min(itertools.product(aspects, opinions), key=cost)

@@ -23,16 +23,18 @@ def card(manifest: Manifest) -> str:
         *["opinion words"] * manifest.coverage.opinions,
         *["categories"] * bool(manifest.categories),
     ]
+    does = f"predicts {', '.join(predicts)} and sentiments"
+    if manifest.method == "dabs":
+        does = "gives the sentiment of given aspects"
     sections = [
         f"---\nlibrary_name: aspectra\nlanguage: [{', '.join(manifest.languages)}]\n---",
         f"# {_text(manifest.name)}",
         f"An Aspectra model of the `{manifest.method}` method, trained from {_text(record['base'])}. "
-        f"It predicts {', '.join(predicts)} and sentiments. "
-        "Load this folder with `aspectra.load(folder)` or `--model`.",
+        f"It {does}. Load this folder with `aspectra.load(folder)` or `--model`.",
     ]
     if manifest.categories:
         sections.append(f"Default categories: {_text(', '.join(manifest.categories))}.")
-        if record["recipe"]["categories"]:
+        if record["recipe"].get("categories"):
             sections[-1] += " They are mapped from the training sets' own by the rules in `model.json`"
             sections[-1] += f"; {_text(record['recipe']['note'])}" if record["recipe"]["note"] else "."
     sources = [
@@ -55,14 +57,14 @@ def card(manifest: Manifest) -> str:
             "Every sentence of any benchmark's test split was removed before training. "
             "`model.json` has the counts."
         )
-    columns = list(record["dev_f1"])
+    columns = list(record["dev"])
     rows = [
-        (name, *(f"{100 * record['dev_f1'][c][name]:.1f}" for c in columns))
-        for name in record["dev_f1"][columns[0]]
+        (name, *(f"{100 * record['dev'][c][name]:.1f}" for c in columns))
+        for name in record["dev"][columns[0]]
     ]
     sections += [
         "## Dev scores",
-        "Strict F1 on the data that choices were made on, so new text will score lower."
+        f"The {record['measure']} on the data that choices were made on, so new text will score lower."
         + " The labels were rewritten to the model's convention for spans." * record["recipe"]["harmonise"],
         _table(("set", *columns), rows),
     ]

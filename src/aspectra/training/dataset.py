@@ -1,11 +1,12 @@
 """A recipe's sources as training units and dev sets, and the batches of each epoch."""
 
+import copy
 import hashlib
 import random
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 from aspectra.corpora import BENCHMARKS, load_corpus
 from aspectra.errors import InputError
@@ -117,6 +118,19 @@ class Dataset:
     @property
     def units(self) -> list[Unit]:
         return [unit for units in self._units for unit in units]
+
+    def labelled(self) -> Self:
+        """The same without the sentences that have no label."""
+        kept = copy.copy(self)
+        kept._units = [[unit for unit in units if unit.labels] for units in self._units]
+        kept.summary = [
+            entry | {"sentences": len(own)} for entry, own in zip(self.summary, kept._units, strict=True)
+        ]
+        return kept
+
+    def sample(self, most: int) -> list[Unit]:
+        units = self.units
+        return random.Random(0).sample(units, min(len(units), most))
 
     def fingerprint(self) -> str:
         content = [(unit.segment.tokens, unit.labels, unit.style) for unit in self.units]

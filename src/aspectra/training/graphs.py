@@ -1,55 +1,52 @@
-"""The extractor as the runtime's two graphs: to export, or to run in torch as they are."""
+"""A network as the runtime's graphs: to export, or to run in torch as they are."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
 
-from aspectra.nn.extractor import Extractor
-from aspectra.nn.reader import Substrate
 from aspectra.runtime.batches import Arrays
-from aspectra.runtime.engine import ENCODER_INPUTS, ENCODER_OUTPUTS, READER_INPUTS, READER_OUTPUTS
+
+Tensors = dict[str, Tensor]
+SUBSTRATE = {"states": (0, 1), "context": (0, 1), "keys": (0, 1), "levels": (0,), "weights": (0, 1)}
+"""The graphs' names for the parts of a `Substrate`, with the axes that may vary."""
 
 
-class EncoderGraph(nn.Module):
-    def __init__(self, extractor: Extractor) -> None:
-        super().__init__()
-        self.extractor = extractor
+@dataclass(frozen=True)
+class Graph:
+    module: nn.Module
+    """Holds every weight that `compute` uses."""
+    compute: Callable[[Tensors], Tensors]
+    axes: Mapping[str, tuple[int, ...]]
+    """Each input's name, with the axes whose size may vary."""
+    example: Callable[[], Tensors]
+    """Inputs to trace. Sizes that may vary differ and are above 1, or they would be taken for constants."""
 
-    def forward(self, tokens: Tensor, mask: Tensor, edges: Tensor) -> tuple[Tensor, ...]:
-        substrate, words, spans, phrase = self.extractor.encode(tokens, mask, edges)
-        return (*substrate, words, spans, self.extractor.naming.name(phrase))
+
+Graphs = dict[str, Graph]
+"""By file name."""
 
 
-class ReaderGraph(nn.Module):
-    def __init__(self, extractor: Extractor) -> None:
-        super().__init__()
-        self.extractor = extractor
+def example_tokens() -> Tensors:
+    mask = (torch.arange(9) < torch.tensor([[9], [7]])).long()
+    return {"tokens": torch.full_like(mask, 5), "mask": mask}
 
-    def forward(self, inputs: list[Tensor]) -> tuple[Tensor, ...]:
-        *substrate, words, terms, pairs, prior = inputs
-        mention, sentiment, _, topic, read = self.extractor.answer(
-            Substrate(*substrate), words, terms, pairs, prior
-        )
-        return mention, sentiment, topic, read.gates, read.depth, read.fusion
+
+def tensors(arrays: Arrays, module: nn.Module) -> Tensors:
+    """`arrays` on the device of `module`."""
+    device = next(module.parameters()).device
+    return {name: torch.as_tensor(array, device=device) for name, array in arrays.items()}
 
 
 class TorchEngine:
     """Serves an `Analyzer` from float weights, so that dev scores come from the code that users run."""
 
-    def __init__(self, extractor: Extractor) -> None:
-        self._extractor = extractor
+    def __init__(self, graphs: Graphs) -> None:
+        self._graphs = graphs
 
     @torch.inference_mode()
-    def encode(self, inputs: Arrays) -> Arrays:
-        outputs = EncoderGraph(self._extractor)(*self._tensors(inputs, ENCODER_INPUTS))
-        return _arrays(outputs, ENCODER_OUTPUTS)
-
-    @torch.inference_mode()
-    def read(self, inputs: Arrays) -> Arrays:
-        return _arrays(ReaderGraph(self._extractor)(self._tensors(inputs, READER_INPUTS)), READER_OUTPUTS)
-
-    def _tensors(self, inputs: Arrays, names: tuple[str, ...]) -> list[Tensor]:
-        return [torch.as_tensor(inputs[name], device=self._extractor.style.device) for name in names]
-
-
-def _arrays(outputs: tuple[Tensor, ...], names: tuple[str, ...]) -> Arrays:
-    return {name: output.float().cpu().numpy() for name, output in zip(names, outputs, strict=True)}
+    def run(self, graph: str, inputs: Arrays) -> Arrays:
+        chosen = self._graphs[graph]
+        outputs = chosen.compute(tensors({name: inputs[name] for name in chosen.axes}, chosen.module))
+        return {name: output.float().cpu().numpy() for name, output in outputs.items()}

@@ -15,8 +15,11 @@ from torch import nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from aspectra.errors import InputError
+from aspectra.text.terminal import printable
 from aspectra.training.checkpoint import Checkpoint
 from aspectra.training.recipe import Schedule
+
+Scores = dict[str, float]
 
 
 @dataclass(frozen=True)
@@ -31,8 +34,8 @@ class Task:
     head_learning_rate: float
     batches: Callable[[int], Sequence[Any]]
     """The batches of an epoch: the same for the same number, and equally many in each."""
-    validate: Callable[[], float]
-    """The dev score of the current weights. Higher is better."""
+    validate: Callable[[], Scores]
+    """Scores of the current weights, by name. The first decides, and higher is better."""
     keep_best: bool = True
     """False keeps the last epoch, whatever its score."""
 
@@ -69,22 +72,22 @@ def fit(
     accelerator: Accelerator,
     checkpoint: Checkpoint,
     console: Console,
-) -> list[float]:
-    """Train, and leave the weights of the best epoch in place. Returns each epoch's dev score."""
+) -> list[Scores]:
+    """Train, and leave the weights of the best epoch in place. Returns each scored epoch's scores."""
     model, optimizer = accelerator.prepare(task.objective, _optimizer(task, schedule, accelerator))
     peaks = [group["lr"] for group in optimizer.param_groups]
     devices, device = accelerator.num_processes, accelerator.process_index
     precision = autocast(schedule.precision, accelerator.device)
     per_epoch = math.ceil(len(task.batches(0)) / devices)
-    steps = min(per_epoch * schedule.epochs, schedule.max_steps or per_epoch * schedule.epochs)
+    steps = schedule.steps(per_epoch)
 
     state = checkpoint.load() or {"step": 0, "scores": [], "best": None, "devices": devices}
     if state["devices"] != devices:
         raise InputError(
             f"The checkpoint '{checkpoint.path}' is from {state['devices']} devices. Use as many again."
         )
-    if state["step"]:
-        task.objective.load_state_dict(state.pop("weights"))
+    if 0 < state["step"] < steps:
+        task.objective.load_state_dict(state.pop("weights"), strict=False)
         optimizer.load_state_dict(state.pop("optimizer"))
         console.print(f"Resuming at step {state['step']} of {steps}.")
 
@@ -123,22 +126,20 @@ def fit(
             state["step"] = step + 1
             smoothed = loss.item() if math.isnan(smoothed) else 0.98 * smoothed + 0.02 * loss.item()
             progress.update(bar, advance=1, loss=smoothed)
-            epoch_ends = position + 1 == per_epoch or step + 1 == steps
-            if epoch_ends:
+            scored = (step + 1) % (per_epoch * schedule.validate_every) == 0 or step + 1 == steps
+            if scored:
                 _validate(task, state)
-                console.print(
-                    f"Epoch {epoch + 1}: loss {smoothed:.3f}, dev F1 {100 * state['scores'][-1]:.1f}"
-                )
+                scores = (f"{name} {100 * score:.1f}" for name, score in state["scores"][-1].items())
+                console.print(printable(f"Epoch {epoch + 1}: loss {smoothed:.3f}, {', '.join(scores)}"))
             due = step + 1 == steps or time.monotonic() - saved >= schedule.checkpoint_seconds
             if due and accelerator.is_main_process:
-                checkpoint.save(
-                    {**state, "weights": task.objective.state_dict(), "optimizer": optimizer.state_dict()}
-                )
+                going_on = {"weights": _changing(task), "optimizer": optimizer.state_dict()}
+                checkpoint.save(state if step + 1 == steps else state | going_on)
                 saved = time.monotonic()
-                if not console.is_terminal and not epoch_ends:
+                if not console.is_terminal and not scored:
                     console.print(f"Step {step + 1} of {steps}: loss {smoothed:.3f}")
 
-    task.objective.load_state_dict(state["best"])
+    task.objective.load_state_dict(state["best"], strict=False)
     task.objective.eval()
     return list(state["scores"])
 
@@ -150,12 +151,23 @@ def _attention_kernel(accelerator: Accelerator) -> AbstractContextManager[object
 
 def _validate(task: Task, state: dict[str, Any]) -> None:
     task.objective.eval()
-    score = task.validate()
-    if not task.keep_best or score >= max(state["scores"], default=score):
-        state["best"] = {
-            name: value.to("cpu", copy=True) for name, value in task.objective.state_dict().items()
-        }
-    state["scores"].append(score)
+    state["scores"].append(task.validate())
+    if not task.keep_best or best_epoch(state["scores"]) == len(state["scores"]) - 1:
+        state["best"] = {name: value.to("cpu", copy=True) for name, value in _changing(task).items()}
+
+
+def best_epoch(epochs: Sequence[Scores]) -> int:
+    """Of equally good ones, the last."""
+    return max(range(len(epochs)), key=lambda epoch: (next(iter(epochs[epoch].values())), epoch))
+
+
+def _changing(task: Task) -> dict[str, torch.Tensor]:
+    """The state less its frozen weights, which for embeddings can be most of it."""
+    return {
+        name: value.detach()
+        for name, value in task.objective.state_dict(keep_vars=True).items()
+        if value.requires_grad or not isinstance(value, nn.Parameter)
+    }
 
 
 def _optimizer(task: Task, schedule: Schedule, accelerator: Accelerator) -> torch.optim.Optimizer:

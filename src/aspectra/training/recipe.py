@@ -2,19 +2,18 @@
 
 import re
 import tomllib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, Self
 
 from aspectra import settings
 from aspectra.errors import InputError
+from aspectra.nn.classifier import ClassifierConfig
 from aspectra.nn.extractor import ExtractorConfig
+from aspectra.nn.generator import GeneratorConfig
+from aspectra.runtime.folder import find, read_manifest
 from aspectra.runtime.manifest import METHODS
-
-
-def _require(holds: bool, message: str) -> None:
-    if not holds:
-        raise InputError(message)
+from aspectra.settings import choose, require
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ class Source:
     """Made-up sentences to add, as a share of the set: short ones and bare phrases, run together."""
 
     def __post_init__(self) -> None:
-        _require(
+        require(
             self.weight > 0 and self.spliced >= 0,
             f"{self.data}: weight must be above 0, and spliced not below.",
         )
@@ -60,16 +59,35 @@ class Schedule:
     max_steps: int | None = None
     """Shorten the whole schedule to this many steps, to try a recipe."""
     precision: str = "auto"
+    validate_every: int = 1
+    """Epochs between dev scores. The last epoch is always scored."""
     checkpoint_seconds: float = 120
 
     def __post_init__(self) -> None:
-        for name in ("epochs", "batch_size", "learning_rate", "head_learning_rate", "max_steps"):
+        for name in (
+            "epochs",
+            "batch_size",
+            "learning_rate",
+            "head_learning_rate",
+            "max_steps",
+            "validate_every",
+        ):
             value = getattr(self, name)
-            _require(value is None or value > 0, f"{name} must be above 0, not {value}.")
-        _require(
+            require(value is None or value > 0, f"{name} must be above 0, not {value}.")
+        require(
             0 <= self.warmup < 1, f"warmup is a share of the steps, from 0 to below 1, not {self.warmup}."
         )
-        _require(self.precision in ("auto", "bf16", "fp32"), "precision must be 'auto', 'bf16' or 'fp32'.")
+        require(self.precision in ("auto", "bf16", "fp32"), "precision must be 'auto', 'bf16' or 'fp32'.")
+
+    def steps(self, per_epoch: int) -> int:
+        return min(per_epoch * self.epochs, self.max_steps or per_epoch * self.epochs)
+
+    def scaled(self, share: float) -> Self:
+        """The same for a stage of `share` times the length."""
+        epochs, every, steps = (
+            max(1, round(share * count)) for count in (self.epochs, self.validate_every, self.max_steps or 1)
+        )
+        return replace(self, epochs=epochs, validate_every=every, max_steps=self.max_steps and steps)
 
 
 @dataclass(frozen=True)
@@ -84,6 +102,8 @@ class Selection:
     """By default the richest task that a dev set labels."""
     styles: tuple[dict[str, float], ...] = ()
     """Mixes of styles to choose among. By default the first source's style."""
+    watch: tuple[str, ...] = ()
+    """Test splits to score after every epoch, for comparison with papers. They decide nothing."""
 
 
 @dataclass(frozen=True)
@@ -99,13 +119,18 @@ class Teaching:
     """The cosine that a caller's category then needs. On dev, 1 right name in 20 falls under the default."""
 
     def __post_init__(self) -> None:
-        _require(self.sentences > 0 and self.steps > 0, "naming.sentences and naming.steps must be above 0.")
+        require(self.sentences > 0 and self.steps > 0, "naming.sentences and naming.steps must be above 0.")
 
 
 @dataclass(frozen=True)
 class Recipe:
+    """What all methods share."""
+
+    BACKBONE: ClassVar[str] = Backbone.name
+    """The default of `backbone.name`."""
+
     name: str = ""
-    method: str = "spans"
+    method: str = ""
     seed: int = 42
     languages: tuple[str, ...] = ()
     max_tokens: int = 96
@@ -116,38 +141,43 @@ class Recipe:
     exclude_test_sentences: bool = False
     """Remove every sentence of any benchmark's test split from the training and dev text."""
     int8: bool = True
-    note: str = ""
-    """A sentence for the card about the category rules, such as who wrote them."""
     sources: tuple[Source, ...] = ()
-    categories: tuple[tuple[str, ...], ...] = ()
-    """[pattern, broad category] rules. The first pattern found in a set's own name decides; "" means none."""
     backbone: Backbone = field(default_factory=Backbone)
-    model: ExtractorConfig = field(default_factory=ExtractorConfig)
     schedule: Schedule = field(default_factory=Schedule)
-    naming: Teaching = field(default_factory=Teaching)
     selection: Selection = field(default_factory=Selection)
 
     def __post_init__(self) -> None:
-        _require(
-            self.method in METHODS, f"There is no method '{self.method}'. Choose from {', '.join(METHODS)}."
-        )
-        _require(self.max_tokens >= 8, f"max_tokens must be at least 8, not {self.max_tokens}.")
-        _require(self.seed >= 0, f"seed must not be negative, as {self.seed} is.")
+        require(self.max_tokens >= 8, f"max_tokens must be at least 8, not {self.max_tokens}.")
+        require(self.seed >= 0, f"seed must not be negative, as {self.seed} is.")
+        named = {style for mix in self.selection.styles for style in mix}
+        named |= {source.silence_style for source in self.sources if source.silence_style}
+        require(named <= set(self.styles), f"No source has the style {sorted(named - set(self.styles))}.")
+
+    @property
+    def styles(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(source.style for source in self.sources))
+
+
+@dataclass(frozen=True)
+class SpansRecipe(Recipe):
+    method: str = "spans"
+    categories: tuple[tuple[str, ...], ...] = ()
+    """[pattern, broad category] rules. The first pattern found in a set's own name decides; "" means none."""
+    note: str = ""
+    """A sentence for the card about the category rules, such as who wrote them."""
+    model: ExtractorConfig = field(default_factory=ExtractorConfig)
+    naming: Teaching = field(default_factory=Teaching)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
         for rule in self.categories:
-            _require(len(rule) == 2, f"A category rule is [pattern, category], not {list(rule)}.")
+            require(len(rule) == 2, f"A category rule is [pattern, category], not {list(rule)}.")
             try:
                 re.compile(rule[0])
             except re.error as error:
                 raise InputError(
                     f"The category pattern {rule[0]!r} is no regular expression: {error}."
                 ) from error
-        named = {style for mix in self.selection.styles for style in mix}
-        named |= {source.silence_style for source in self.sources if source.silence_style}
-        _require(named <= set(self.styles), f"No source has the style {sorted(named - set(self.styles))}.")
-
-    @property
-    def styles(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(source.style for source in self.sources))
 
     def broad_category(self, name: str) -> str:
         return next(
@@ -155,18 +185,59 @@ class Recipe:
         )
 
 
+@dataclass(frozen=True)
+class DabsRecipe(Recipe):
+    method: str = "dabs"
+    model: ClassifierConfig = field(default_factory=ClassifierConfig)
+
+
+@dataclass(frozen=True)
+class DotRecipe(Recipe):
+    BACKBONE: ClassVar[str] = "google-t5/t5-small"
+
+    method: str = "dot"
+    model: GeneratorConfig = field(default_factory=GeneratorConfig)
+
+
+_RECIPES: dict[str, type[Recipe]] = {"spans": SpansRecipe, "dabs": DabsRecipe, "dot": DotRecipe}
+
+
 def read_recipe(path: Path | None, overrides: dict[str, Any]) -> Recipe:
     """The recipe at `path`, or the default one. `overrides` has dotted keys, and None for "as it is"."""
-    try:
-        data = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path else {}
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise InputError(f"The recipe '{path}' is not TOML in UTF-8: {error}.") from error
+    data = _read(path.resolve(), ()) if path else {}
     for key, value in overrides.items():
-        table, _, name = key.rpartition(".")
-        target = data.setdefault(table, {}) if table else data
-        if value is not None and isinstance(target, dict):
-            target[name] = value
+        if value is not None:
+            for name in reversed(key.split(".")):
+                value = {name: value}
+            data = _merged(data, value)
     try:
-        return settings.parse(Recipe, data)
+        if isinstance(data.get("start_from"), str) and data["start_from"] and "method" not in data:
+            data["method"] = read_manifest(find(data["start_from"])).method
+        choose("method", data.get("method", "spans"), METHODS)
+        kind = _RECIPES[data.get("method", "spans")]
+        return settings.parse(kind, _merged({"backbone": {"name": kind.BACKBONE}}, data))
     except InputError as error:
         raise InputError(f"In the recipe '{path}': {error}" if path else str(error)) from error
+
+
+def _read(path: Path, extended_by: tuple[Path, ...]) -> dict[str, Any]:
+    require(path not in extended_by, f"The recipe '{path}' extends itself.")
+    require(path.is_file(), f"There is no recipe '{path}'.")
+    try:
+        data = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"The recipe '{path}' is not TOML in UTF-8: {error}.") from error
+    if "extends" not in data:
+        return data
+    base = (path.parent / str(data.pop("extends"))).resolve()
+    return _merged(_read(base, (*extended_by, path)), data)
+
+
+def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """Tables merge, key by key. Any other value replaces the old one."""
+    return base | {
+        key: _merged(base[key], value)
+        if isinstance(value, dict) and isinstance(base.get(key), dict)
+        else value
+        for key, value in changes.items()
+    }

@@ -9,8 +9,8 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from aspectra.errors import InputError
-from aspectra.runtime.folder import MANIFEST, RUNTIME_FILES, sha256
-from aspectra.runtime.manifest import Manifest
+from aspectra.runtime.folder import MANIFEST, runtime_files, sha256
+from aspectra.runtime.manifest import COUNTER, RANKER, READER, WRITER, Manifest
 from aspectra.training.card import card
 from aspectra.training.weights import NETWORK, WEIGHTS
 
@@ -47,9 +47,11 @@ def replacing(folder: Path) -> Iterator[Path]:
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> Manifest:
-    """Hash the files of `folder`, and write its manifest and card."""
+    """Hash the files of `folder`, and write its manifest and card. Graphs of an earlier model there go."""
+    for name in {READER, RANKER, *WRITER, *COUNTER} - set(manifest.graph_files):
+        (folder / name).unlink(missing_ok=True)
     manifest = replace(
-        manifest, files={name: sha256(folder / name) for name in (*RUNTIME_FILES, NETWORK, WEIGHTS)}
+        manifest, files={name: sha256(folder / name) for name in (*runtime_files(manifest), NETWORK, WEIGHTS)}
     )
     (folder / MANIFEST).write_text(json.dumps(asdict(manifest), indent=2) + "\n", encoding="utf-8")
     (folder / CARD).write_text(card(manifest), encoding="utf-8")

@@ -1,76 +1,64 @@
 """What a run starts from: a pretrained backbone, or a trained model."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Generic, TypeVar, cast
 
-import torch
 from tokenizers import Tokenizer
+from transformers import PreTrainedModel
 
 from aspectra.corpora import BENCHMARKS
-from aspectra.nn.extractor import Extractor, Styled
+from aspectra.errors import InputError
 from aspectra.runtime import folder
 from aspectra.runtime.manifest import Manifest
-from aspectra.training.backbones import default_learning_rate, load_backbone
+from aspectra.training.backbones import default_rates, freeze_embeddings, load_backbone
 from aspectra.training.recipe import Recipe
-from aspectra.training.weights import restore
+from aspectra.training.weights import Network, restore
 from aspectra.types import Coverage
 
-_HEAD_RATE = 5e-4
+N = TypeVar("N", bound=Network)
 _FINE_TUNING = 0.4  # The share of the usual rates that suits a model which is already trained.
 
 
 @dataclass(frozen=True)
-class Start:
-    extractor: Extractor
+class Start(Generic[N]):
+    network: N
     tokenizer: Tokenizer
     manifest: Manifest
     """What the network can do so far."""
-    learning_rate: float
-    head_learning_rate: float
+    rates: tuple[float, float]
+    """The peak learning rates of the backbone and of the rest."""
     folder: Path | None = None
     """Where the trained model came from, if it is one."""
 
 
-def start(recipe: Recipe) -> Start:
+def start(recipe: Recipe, build: Callable[[PreTrainedModel, Tokenizer], N]) -> Start[N]:
     path = None
     if recipe.start_from:
         path = folder.find(recipe.start_from)
-        extractor, manifest = _restyled(restore(path), len(recipe.styles)), folder.read_manifest(path)
-        tokenizer = folder.read_tokenizer(path)
+        manifest, tokenizer = folder.read_manifest(path), folder.read_tokenizer(path)
+        if manifest.method != recipe.method:
+            raise InputError(
+                f"The model '{manifest.name}' uses the method '{manifest.method}', so it cannot be "
+                f"fine-tuned as '{recipe.method}'. Leave out the method, or start from a backbone."
+            )
+        network = cast(N, restore(path))
     else:
-        backbone, tokenizer = load_backbone(recipe.backbone)
-        extractor = Extractor(backbone, recipe.model, len(recipe.styles))
+        backbone, tokenizer = load_backbone(recipe.backbone, writes=recipe.method == "dot")
+        network = build(backbone, tokenizer)
         known = [BENCHMARKS[source.data].language for source in recipe.sources if source.data in BENCHMARKS]
+        name = Path(recipe.backbone.name)
         manifest = Manifest(
-            name=Path(recipe.backbone.name).name
-            if Path(recipe.backbone.name).is_dir()
-            else recipe.backbone.name,
+            name=name.name if name.is_dir() else recipe.backbone.name,
+            method=recipe.method,
             languages=tuple(dict.fromkeys(known)) or ("en",),
             max_tokens=recipe.max_tokens,
             coverage=Coverage(False, False, False, False),
         )
-    extractor.backbone.get_input_embeddings().requires_grad_(not recipe.backbone.freeze_embeddings)
-    share = _FINE_TUNING if path else 1.0
+    freeze_embeddings(network, recipe.backbone.freeze_embeddings)
+    rate, head_rate = ((_FINE_TUNING if path else 1.0) * usual for usual in default_rates(network.backbone))
+    rates = recipe.schedule.learning_rate or rate, recipe.schedule.head_learning_rate or head_rate
     return Start(
-        extractor,
-        tokenizer,
-        replace(manifest, languages=recipe.languages or manifest.languages),
-        recipe.schedule.learning_rate or share * default_learning_rate(extractor.backbone),
-        recipe.schedule.head_learning_rate or share * _HEAD_RATE,
-        path,
+        network, tokenizer, replace(manifest, languages=recipe.languages or manifest.languages), rates, path
     )
-
-
-@torch.no_grad()
-def _restyled(extractor: Extractor, styles: int) -> Extractor:
-    """Give the network `styles` new styles, each equal to the mix that it used."""
-    for module in extractor.modules():
-        if isinstance(module, Styled):
-            for name in ("shift", "scale"):
-                setattr(
-                    module,
-                    name,
-                    torch.nn.Parameter((extractor.style @ getattr(module, name)).repeat(styles, 1)),
-                )
-    extractor.style = torch.full((1, styles), 1 / styles)
-    return extractor

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from aspectra.runtime.queries import IMPLICIT_ASPECT, IMPLICIT_OPINION, NO_OPINION, Role, Term
-from aspectra.text.segments import LETTERS, Segment, Segmenter
+from aspectra.text.segments import EMOJI, LETTERS, Segment, Segmenter
 from aspectra.training.harmonise import cut
 from aspectra.types import SENTIMENTS, Coverage, Example, Mention, Span
 
@@ -27,9 +27,24 @@ class Unit:
     source: int
     style: int
 
+    @property
+    def mentions(self) -> list[Mention]:
+        """The labels in the order of the text: by aspect, or by opinion if there is none."""
+
+        def place(label: Label) -> list[int]:
+            return [term.first for term in (label.aspect, label.opinion) if term.explicit] or [len(self.text)]
+
+        return [
+            Mention(self._span(aspect), self._span(opinion), category, SENTIMENTS[sentiment])
+            for aspect, opinion, sentiment, category in sorted(self.labels, key=place)
+        ]
+
     def words(self, term: Term) -> str:
         """The text of `term`, which is empty if it is implicit."""
-        return self.segment.span(self.text, term.first, term.last).text if term.explicit else ""
+        return span.text if (span := self._span(term)) else ""
+
+    def _span(self, term: Term) -> Span | None:
+        return term.span(self.text, self.segment)
 
 
 def sentences(example: Example, segmenter: Segmenter, skipped: Counter[str]) -> Iterator[Example]:
@@ -73,4 +88,6 @@ def labels(
 
 def _term(segment: Segment, span: Span, role: Role) -> Term | None:
     words = [word for word in segment.words_in(span) if segment.kinds[word] == LETTERS]
-    return Term(role, words[0], words[-1]) if words else None
+    if not words or EMOJI in segment.kinds[words[0] : words[-1]]:
+        return None
+    return Term(role, words[0], words[-1])

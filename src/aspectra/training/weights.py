@@ -6,50 +6,72 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import onnx
 import torch
 from safetensors.torch import load_file, save
 
 from aspectra import settings
+from aspectra.generative.templates import MARKERS
+from aspectra.nn.classifier import Classifier, ClassifierConfig
 from aspectra.nn.extractor import Extractor, ExtractorConfig
+from aspectra.nn.generator import Generator, GeneratorConfig
 from aspectra.runtime.batches import Arrays
-from aspectra.runtime.folder import ENCODER, READER, RUNTIME_FILES, read_manifest
+from aspectra.runtime.folder import damaged, read_manifest
+from aspectra.runtime.manifest import ENCODER, READER
 from aspectra.training.backbones import empty_backbone
 from aspectra.training.quantise import dequantise
 
 NETWORK, WEIGHTS = "network.json", "weights.safetensors"
+Network = Extractor | Classifier | Generator
 
 
-def trainable_files(extractor: Extractor) -> dict[str, bytes]:
-    backbone = {
-        key: value for key, value in extractor.backbone.config.to_dict().items() if key != "_name_or_path"
+def trainable_files(network: Network) -> dict[str, bytes]:
+    shape = {
+        "backbone": {k: v for k, v in network.backbone.config.to_dict().items() if k != "_name_or_path"},
+        type(network).__name__.lower(): asdict(network.config),
     }
-    network = {
-        "backbone": backbone,
-        "extractor": asdict(extractor.config),
-        "styles": extractor.style.shape[1],
-    }
-    weights = {name: value.cpu().contiguous() for name, value in extractor.state_dict().items()}
-    return {NETWORK: (json.dumps(network, indent=2) + "\n").encode(), WEIGHTS: save(weights)}
+    if isinstance(network, Extractor):
+        shape["styles"] = network.style.shape[1]
+    weights = {name: value.cpu().contiguous() for name, value in _distinct_weights(network).items()}
+    return {NETWORK: (json.dumps(shape, indent=2) + "\n").encode(), WEIGHTS: save(weights)}
 
 
 def compact_weights(folder: Path) -> bytes:
-    """The folder's weights file, less all that its graphs hold."""
+    """The weights file of a `spans` model, less all that its graphs hold."""
     held = _in_graphs(folder)
     return save({name: value for name, value in load_file(folder / WEIGHTS).items() if name not in held})
 
 
-def restore(folder: Path) -> Extractor:
-    read_manifest(folder, (*RUNTIME_FILES, NETWORK, WEIGHTS))
-    network = json.loads((folder / NETWORK).read_text(encoding="utf-8"))
-    config = settings.parse(ExtractorConfig, network["extractor"])
-    extractor = Extractor(empty_backbone(network["backbone"]), config, network["styles"])
+def restore(folder: Path) -> Network:
+    method = read_manifest(folder, also=(NETWORK, WEIGHTS)).method
+    shape = json.loads((folder / NETWORK).read_text(encoding="utf-8"))
     weights = load_file(folder / WEIGHTS)
-    if weights.keys() != extractor.state_dict().keys():
-        weights = {**{name: torch.tensor(value) for name, value in _in_graphs(folder).items()}, **weights}
-    extractor.load_state_dict(weights)
-    return extractor.eval()
+    backbone = empty_backbone(shape["backbone"], own_outputs="writer.backbone.lm_head.weight" in weights)
+    network: Network
+    if method == "spans":
+        network = Extractor(backbone, settings.parse(ExtractorConfig, shape["extractor"]), shape["styles"])
+        if weights.keys() != network.state_dict().keys():
+            weights = {name: torch.tensor(value) for name, value in _in_graphs(folder).items()} | weights
+    elif method == "dabs":
+        network = Classifier(backbone, settings.parse(ClassifierConfig, shape["classifier"]))
+    else:
+        network = Generator(
+            backbone, settings.parse(GeneratorConfig, shape["generator"]), [[0]] * len(MARKERS)
+        )
+    if weights.keys() != _distinct_weights(network).keys():
+        raise damaged(folder, f"{WEIGHTS} does not fit the network that this version of transformers builds")
+    network.load_state_dict(weights, strict=False)
+    return network.eval()
+
+
+def _distinct_weights(network: Network) -> dict[str, Any]:
+    """The state, with a weight that several layers share under its first name alone."""
+    first: dict[int, tuple[str, torch.Tensor]] = {}
+    for name, value in network.state_dict(keep_vars=True).items():
+        first.setdefault(id(value), (name, value.detach()))
+    return dict(first.values())
 
 
 def _in_graphs(folder: Path) -> Arrays:

@@ -18,12 +18,13 @@ from transformers import PreTrainedModel
 from aspectra.nn.extractor import Extractor
 from aspectra.nn.naming import Naming
 from aspectra.nn.substrate import masked_mean
-from aspectra.runtime.batches import Arrays, encoder_inputs, same_length
+from aspectra.runtime.batches import encoder_inputs, same_length
 from aspectra.runtime.queries import NO_OPINION, Query, reader_inputs
 from aspectra.text.segments import Segment, Segmenter
+from aspectra.training.graphs import tensors
 from aspectra.training.loop import autocast, rate_factor
-from aspectra.training.naming import SCALE, CategoryLoss
-from aspectra.training.recipe import Recipe
+from aspectra.training.recipe import SpansRecipe
+from aspectra.training.spans.naming import SCALE, CategoryLoss
 from aspectra.training.units import Unit
 
 _BATCH = 256
@@ -49,7 +50,7 @@ def teach(
     units: Sequence[Unit],
     categories: CategoryLoss,
     segmenter: Segmenter,
-    recipe: Recipe,
+    recipe: SpansRecipe,
 ) -> None:
     """Train `extractor.naming` anew, on the CPU. The teacher must be as wide as the backbone."""
     extractor.cpu().eval()
@@ -126,8 +127,8 @@ def _lessons(extractor: Extractor, units: Sequence[Unit], categories: CategoryLo
             for opinion in dict.fromkeys([label.opinion, *[NO_OPINION] * label.aspect.explicit])
         ]
         segments = [unit.segment for unit in own]
-        encoding = extractor.encode(**_tensors(encoder_inputs(segments)))
-        inputs = _tensors(reader_inputs(segments, [query for query, _ in asked]))
+        encoding = extractor.encode(**tensors(encoder_inputs(segments), extractor))
+        inputs = tensors(reader_inputs(segments, [query for query, _ in asked]), extractor)
         subjects = extractor.answer(encoding.substrate, encoding.words, **inputs).subject
         for subject, ((row, aspect, opinion, _), targets) in zip(subjects, asked, strict=True):
             words = own[row].words(aspect) or own[row].words(opinion)
@@ -137,7 +138,9 @@ def _lessons(extractor: Extractor, units: Sequence[Unit], categories: CategoryLo
 def _phrases(extractor: Extractor, segments: Sequence[Segment]) -> Tensor:
     found: dict[int, Tensor] = {}
     for batch in same_length(segments):
-        encoding = extractor.encode(**_tensors(encoder_inputs([segments[index] for index in batch])))
+        encoding = extractor.encode(
+            **tensors(encoder_inputs([segments[index] for index in batch]), extractor)
+        )
         found.update(zip(batch, encoding.phrase, strict=True))
     return torch.stack([found[index] for index in range(len(segments))])
 
@@ -151,7 +154,3 @@ def _embedded(teacher: Teacher, texts: Sequence[str]) -> Tensor:
         tokens, mask = torch.tensor([(one.ids, one.attention_mask) for one in encoded]).unbind(1)
         means.append(masked_mean(model.eval()(tokens, mask).last_hidden_state.float(), mask))
     return functional.normalize(torch.cat(means))
-
-
-def _tensors(arrays: Arrays) -> dict[str, Tensor]:
-    return {name: torch.from_numpy(array) for name, array in arrays.items()}

@@ -12,7 +12,7 @@ from aspectra.nn.naming import Naming
 from aspectra.runtime.batches import encoder_inputs
 from aspectra.runtime.categories import wording
 from aspectra.text.segments import Segmenter
-from aspectra.training.recipe import Recipe
+from aspectra.training.recipe import SpansRecipe
 from aspectra.training.units import Unit
 
 SCALE = 16.0
@@ -31,7 +31,7 @@ class CategoryLoss(nn.Module):
     members: Tensor
 
     def __init__(
-        self, recipe: Recipe, units: Sequence[Unit], segmenter: Segmenter, naming: Naming, none: float
+        self, recipe: SpansRecipe, units: Sequence[Unit], segmenter: Segmenter, naming: Naming, none: float
     ) -> None:
         super().__init__()
         self._none = none

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from aspectra.nn.extractor import Extractor
-from aspectra.nn.reader import regularisers
+from aspectra.nn.reader import Penalties, regularisers
 from aspectra.runtime.batches import Array, encoder_inputs
 from aspectra.runtime.queries import (
     NO_OPINION,
@@ -22,7 +22,7 @@ from aspectra.runtime.queries import (
     pair_up,
     reader_inputs,
 )
-from aspectra.training.naming import CategoryLoss
+from aspectra.training.spans.naming import CategoryLoss
 from aspectra.training.units import Unit
 
 _CANDIDATE = 0.03  # Lower than at inference, so that the pair head meets harder negatives.
@@ -108,10 +108,8 @@ class SpansObjective(nn.Module):
             rows, groups, names = self._tensor(named).unbind(1)
             loss += _CATEGORY_WEIGHT * self.categories(self.extractor, answers.topic[rows], groups, names)
 
-        sentence, first, last, _ = asked["terms"][asked["pairs"][:, 0]].unsqueeze(-1).unbind(1)
-        position = torch.arange(inputs["mask"].shape[1], device=first.device)
-        inside, mask = (position >= first) & (position <= last), encoding.substrate.mask[sentence[:, 0]]
-        return loss / len(units) + regularisers(answers.read, inside, mask)
+        aspects = asked["terms"][asked["pairs"][:, 0], :3]
+        return loss / len(units) + regularisers(answers.read, aspects, inputs["mask"], Penalties())
 
     def _span_loss(self, units: Sequence[Unit], logits: Tensor) -> Tensor:
         targets = np.zeros(logits.shape, np.float32)

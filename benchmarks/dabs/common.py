@@ -1,0 +1,68 @@
+"""The variants of DABS, and their runs' scores."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from runs import SEEDS, Bench, Spec, note
+
+SETS = ("lap14", "rest14", "rest15", "rest16")
+LANGUAGES = ("rest16-fr", "rest16-ru", "rest16-es")
+VARIANTS: dict[str, dict[str, Any]] = {
+    "DABS": {},
+    "encoder-only": {"model.readout": "sentence"},
+    "span mean": {"model.readout": "span"},
+    "sentence + aspect": {"model.readout": "pair"},
+    "DORA-only": {"model.readout": "dora"},
+    "ACBS-only": {"model.local_context": False, "model.depth_gru": False},
+    "no sparsity": {"model.penalties.sparsity": 0},
+    "no span masking": {"model.penalties.span_masking": 0},
+    "no gate entropy": {"model.penalties.gate_entropy": 0},
+    "no DepthGRU": {"model.depth_gru": False},
+    "no LCP": {"model.local_context": False},
+    "no token selection": {"model.token_selection": False},
+    "no layer selection": {"model.layer_selection": False},
+    "no gated fusion": {"model.gated_fusion": False},
+    "K = 2": {"model.levels": 2},
+    "K = 4": {"model.levels": 4},
+    "reversed layers": {"model.layer_order": [6, 5, 4, 3, 2, 1]},
+    "shuffled layers": {"model.layer_order": [4, 1, 6, 3, 5, 2]},
+}
+
+
+def base_size(data: str, variant: str = "DABS") -> Spec:
+    backbone = "xlm-roberta" if data in LANGUAGES else "roberta"
+    return Spec(f"{backbone} {data} {variant}", f"dabs/{backbone}/{data}", VARIANTS[variant])
+
+
+def small(variant: str = "DABS") -> Spec:
+    return Spec(f"minilm rest14 {variant}", "dabs/minilm", VARIANTS[variant])
+
+
+PROBED = (*map(base_size, (*LANGUAGES, "lap14", "rest14")), small())
+"""The runs whose first seed other studies look into, so their weights are kept."""
+
+
+def train_all(bench: Bench, specs: Iterable[Spec], seeds: Sequence[int]) -> None:
+    for spec, seed in bench.pending(specs, seeds):
+        run = bench.trained(spec, seed)
+        note(spec, run)
+        if seed != SEEDS[0] or spec not in (*PROBED, base_size("lap14", "sentence + aspect")):
+            run.remove_checkpoints()
+
+
+class Scores(NamedTuple):
+    """Test scores in percent: at the epoch that dev chose, and at the epoch with the best test accuracy."""
+
+    accuracy: float
+    macro_f1: float
+    best_accuracy: float
+    best_macro_f1: float
+
+
+def scores(spec: Spec) -> dict[int, Scores]:
+    found = {}
+    for seed, run in spec.finished().items():
+        _, accuracy, macro_f1 = run["epochs"].values()
+        epochs = [(100 * a, 100 * f) for a, f in zip(accuracy, macro_f1, strict=True)]
+        found[seed] = Scores(*epochs[run["chosen"]], *max(epochs))
+    return found

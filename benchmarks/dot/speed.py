@@ -1,0 +1,75 @@
+"""Inference time on t5-small over the test split of ASQP Rest15, in one run. Run it on an idle machine."""
+
+import time
+from typing import Any
+
+from markdown_tables import NOT_RUN, table
+from record import load, save
+from runs import Bench
+
+from dot.common import found_in, small
+
+PLAIN = "DOT through plain `generate`, fp32"
+
+
+def main(bench: Bench) -> None:
+    import aspectra
+    from aspectra.corpora import load_corpus
+    from aspectra.scoring import score
+    from dot.plain import plain
+
+    if load("dot/speed"):
+        return
+    corpus = load_corpus("asqp-rest15", "test")
+    systems = {
+        name: aspectra.load(bench.exported(small(name))) for name in ("DOT", "Paraphrase", "MvP, 15 views")
+    }
+    systems[PLAIN] = plain(bench.exported(small()))
+    rows, found = {}, {}
+    for name, analyzer in systems.items():
+        analyzer("The soup was cold.")
+        started = time.perf_counter()
+        found[name] = found_in(analyzer, corpus)
+        seconds = time.perf_counter() - started
+        rows[name] = {
+            "seconds": round(seconds, 2),
+            "f1": round(100 * score(corpus, found[name], "quad").f1, 2),
+        }
+    alone = [systems["DOT"](example.text).mentions for example in corpus.examples]
+    result = {
+        "sentences": len(corpus.examples),
+        "systems": rows,
+        "tuned_and_plain": _shared(found["DOT"], found[PLAIN]),
+        "batched_and_alone": _shared(found["DOT"], alone),
+    }
+    save("dot/speed", result, "torch", "transformers")
+
+
+def _shared(first: list[Any], second: list[Any]) -> dict[str, int]:
+    one, other = (
+        {(at, m.aspect, m.opinion, m.category, m.sentiment) for at, own in enumerate(found) for m in own}
+        for found in (first, second)
+    )
+    return {"quads": len(one), "same": len(one & other)}
+
+
+def results() -> str:
+    if not (result := load("dot/speed")):
+        return NOT_RUN.capitalize() + "."
+    systems, count = result["systems"], result["sentences"]
+    rows = (
+        (
+            name,
+            run["seconds"],
+            round(count / run["seconds"]),
+            run["seconds"] / systems["DOT"]["seconds"],
+            run["f1"],
+        )
+        for name, run in systems.items()
+    )
+    header = (f"{count} sentences", "seconds", "a second", "times DOT's time", "strict F1")
+    plain, alone = result["tuned_and_plain"], result["batched_and_alone"]
+    return (
+        f"{table(header, rows)}\n\nOf DOT's {plain['quads']} quads, the plain path writes {plain['same']} "
+        f"too, and {alone['same']} are the same with each sentence alone."
+    )

@@ -1,0 +1,1 @@
+"""Training the `dabs` classifier and its baselines."""

@@ -1,0 +1,1 @@
+"""Training the `dot` generator, and MvP and Paraphrase as its settings."""

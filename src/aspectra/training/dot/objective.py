@@ -1,0 +1,86 @@
+"""What each of DOT's stages is shown, and the loss of writing it."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from aspectra.generative.constraints import Parser
+from aspectra.generative.templates import Templates
+from aspectra.generative.views import Generation, one_each
+from aspectra.nn.writer import Writer
+from aspectra.runtime.batches import padded
+from aspectra.training.graphs import tensors
+from aspectra.training.units import Unit
+
+Ranks = Callable[[Unit], Sequence[str]]
+
+
+class Lesson(NamedTuple):
+    source: Sequence[int]
+    target: Sequence[int]
+    parser: Parser
+
+
+def counting(templates: Templates, orders: Ranks, unit: Unit) -> Lesson:
+    """Stage 1: the sentence, to an order of markers for each quad."""
+    target = templates.plan(one_each(orders(unit), len(unit.labels)))
+    return Lesson(unit.segment.tokens, target, templates.plan_parser())
+
+
+def writing(templates: Templates, generation: Generation, views: Ranks, unit: Unit) -> Lesson:
+    """The main stage: the sentence and any prompt, to its quads. MvP draws one of its views each time."""
+    ranked, mentions = views(unit), unit.mentions
+    if generation.template == "mvp":
+        ranked = [ranked[int(torch.randint(len(ranked), ()))]]
+    offered = one_each(ranked, len(mentions) if generation.counted else generation.max_quads)
+    return Lesson(
+        templates.source(unit.segment, offered),
+        templates.render(unit.segment, mentions, offered[: len(mentions)]),
+        templates.parser(unit.segment, offered, len(mentions) * generation.counted),
+    )
+
+
+class DotObjective(nn.Module):
+    """With `constrained`, a token competes only with those that decoding would allow in its place."""
+
+    def __init__(
+        self, writer: Writer, lesson: Callable[[Unit], Lesson], start: int, constrained: bool
+    ) -> None:
+        super().__init__()
+        self.writer, self._lesson, self._start, self._constrained = writer, lesson, start, constrained
+
+    def forward(self, units: Sequence[Unit], step: int) -> Tensor:
+        """The loss per target token of a batch."""
+        writer, lessons = self.writer, sorted(map(self._lesson, units), key=lambda lesson: len(lesson.target))
+        states = self._states(lessons)
+        gold = torch.tensor([token for lesson in lessons for token in lesson.target], device=states.device)
+        if not self._constrained:
+            return functional.cross_entropy(writer.logits(states).float(), gold)
+
+        allowed = []
+        for lesson in lessons:
+            for token in lesson.target:
+                allowed.append(lesson.parser.allowed)
+                lesson.parser.push(token)
+        choices = tensors(padded(allowed), writer)
+        logits = writer.among(states, choices["tokens"]).float().masked_fill(choices["mask"] == 0, -1e9)
+        return functional.cross_entropy(logits, (choices["tokens"] == gold.unsqueeze(1)).int().argmax(1))
+
+    def _states(self, lessons: Sequence[Lesson]) -> Tensor:
+        """The decoder's state before each target token. Short and long targets go apart, to save padding."""
+        source = tensors(padded([lesson.source for lesson in lessons]), self.writer)
+        memory, lengths = self.writer.encode(**source), [len(lesson.target) for lesson in lessons]
+        cut = 1 + max(range(len(lengths)), key=lambda at: ((at + 1) * (lengths[-1] - lengths[at]), at))
+        found = []
+        for rows in (slice(cut), slice(cut, None)):
+            if lessons[rows]:
+                inputs = tensors(
+                    padded([[self._start, *one.target[:-1]] for one in lessons[rows]]), self.writer
+                )
+                own = [(keys[rows], values[rows]) for keys, values in memory]
+                states, _ = self.writer.decode(inputs["tokens"], own, source["mask"][rows])
+                found.append(states[inputs["mask"] > 0])
+        return torch.cat(found)
