@@ -13,6 +13,8 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
         return "" if value is None else str(value)
 
     lines = ["| " + " | ".join(map(cell, row)) + " |" for row in (header, *rows)]
+    if not lines[1:]:
+        return "Not run."
     return "\n".join([lines[0], "|" + "---|" * len(header), *lines[1:]])
 
 

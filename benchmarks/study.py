@@ -14,7 +14,7 @@ import runs
 import tables
 
 STUDIES = {
-    "dabs": ("data", "seeds", "transfer", "ablations", "stress", "depth", "negation", "cases", "reuse"),
+    "dabs": ("data", "seeds", "languages", "ablations", "stress", "depth", "negation", "cases", "reuse"),
     "dot": ("paper", "templates", "ablations", "implicit", "transfer", "speed", "smoke"),
 }
 

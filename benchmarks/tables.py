@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from markdown_tables import ranged, table
-from record import load
+from record import RESULTS, load
 
 ROOT = Path(__file__).parents[1]
 PAGES = (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))
@@ -38,10 +38,11 @@ def headline() -> str:
 
 def machines() -> str:
     names: dict[str, list[str]] = {}
-    for path in sorted((ROOT / "benchmarks" / "results").glob("*.json")):
-        used = load(path.stem)["machine"]
+    for path in sorted(RESULTS.rglob("*.json")):
+        name = path.relative_to(RESULTS).with_suffix("").as_posix()
+        used = load(name)["machine"]
         line = "{cpu}, {cores} cores, {system}, Python {python}".format(**used)
-        names.setdefault(f"{line}, ONNX Runtime {used['packages']['onnxruntime']}", []).append(path.stem)
+        names.setdefault(f"{line}, ONNX Runtime {used['packages']['onnxruntime']}", []).append(name)
     return table(("machine", "benchmarks"), ((line, ", ".join(own)) for line, own in names.items()))
 
 

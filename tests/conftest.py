@@ -1,5 +1,6 @@
 import os
 import shutil
+import string
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -19,17 +20,67 @@ def analyzer():
     return aspectra.load()
 
 
+WORDS = "the was and but is soup bread waiter room price good great bad awful food service"
+
+
+def _pieces(*special):
+    """A SentencePiece vocabulary that spells words out, but for a few."""
+    letters = string.ascii_letters + string.digits + "▁.,'-!;[]"
+    whole = [f"▁{word}" for word in WORDS.split()]
+    return [*((token, 0.0) for token in special), *((piece, -5.0) for piece in (*whole, *letters))]
+
+
+@pytest.fixture(scope="session")
+def tiny_deberta(tmp_path_factory):
+    """The folder of a random two-layer model with the architecture and kind of tokenizer of DeBERTa-v3."""
+    import torch
+    from transformers import DebertaV2Config, DebertaV2Model, DebertaV2Tokenizer
+
+    folder = tmp_path_factory.mktemp("tiny-deberta")
+    DebertaV2Tokenizer(vocab=_pieces("[PAD]", "[CLS]", "[SEP]", "[UNK]", "[MASK]")).save_pretrained(folder)
+    torch.manual_seed(0)
+    config = DebertaV2Config(
+        vocab_size=200,
+        hidden_size=128,
+        num_hidden_layers=2,
+        num_attention_heads=4,
+        intermediate_size=128,
+        relative_attention=True,
+        position_buckets=16,
+        position_biased_input=False,
+        pos_att_type=["p2c", "c2p"],
+        norm_rel_ebd="layer_norm",
+        share_att_key=True,
+        initializer_range=0.08,
+    )
+    DebertaV2Model(config).save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_t5(tmp_path_factory):
+    """The folder of a random T5 with one layer on each side."""
+    import torch
+    from transformers import T5Config, T5ForConditionalGeneration, T5Tokenizer
+
+    folder = tmp_path_factory.mktemp("tiny-t5")
+    T5Tokenizer(vocab=_pieces("<pad>", "</s>", "<unk>"), extra_ids=0).save_pretrained(folder)
+    torch.manual_seed(0)
+    config = T5Config(
+        vocab_size=140, d_model=128, d_kv=32, num_heads=4, d_ff=128, num_layers=1, dropout_rate=0.0
+    )
+    T5ForConditionalGeneration(config).save_pretrained(folder)
+    return folder
+
+
 @pytest.fixture(scope="session")
 def tiny_backbone(tmp_path_factory):
     """The folder of a random two-layer BERT that spells words out, but for a few."""
-    import string
-
     import torch
     from transformers import BertConfig, BertModel, BertTokenizer
 
-    words = "the was and but soup bread waiter room price good great bad awful food service"
     letters = string.ascii_lowercase + string.digits
-    vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words.split(), *letters, *".,'-!"]
+    vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS.split(), *letters, *".,'-!"]
     vocabulary += [f"##{letter}" for letter in letters]
     folder = tmp_path_factory.mktemp("tiny-bert")
     BertTokenizer(vocab={token: index for index, token in enumerate(vocabulary)}).save_pretrained(folder)
@@ -73,3 +124,12 @@ def page(browser):
         tab.on("pageerror", lambda error: tab.faults.append(str(error)))
         tab.on("dialog", lambda dialog: (tab.faults.append(dialog.message), dialog.dismiss()))
         yield tab
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    """No test reads or fills the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        patch.delenv("ASPECTRA_CACHE", raising=False)
+        yield

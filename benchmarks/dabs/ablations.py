@@ -2,10 +2,10 @@
 
 from statistics import fmean
 
-from markdown_tables import spread, table
+from markdown_tables import table
 from runs import SEEDS, Bench
 
-from dabs.common import VARIANTS, scores, small, train_all
+from dabs.common import VARIANTS, cells, scores, small, train_all
 
 # The paper's change in macro-F1 on Rest14, with DeBERTa.
 PAPER = {
@@ -41,7 +41,7 @@ def results() -> str:
                 f"{fmean(s[at] for s in found) - fmean(s[at] for s in full.values()):+.1f}" for at in (1, 3)
             ]
         paper = f"{PAPER[name]:+.1f}" if name in PAPER else None
-        rows.append((name, len(found), *(spread([s[at] for s in found]) for at in (0, 1)), *changes, paper))
+        rows.append((name, len(found), *cells(small(name))[1:3], *changes, paper))
     header = (
         "variant",
         "seeds",

@@ -1,12 +1,16 @@
 """The variants of DABS, and their runs' scores."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
+from markdown_tables import spread
+from record import load, save
 from runs import SEEDS, Bench, Spec, note
 
 SETS = ("lap14", "rest14", "rest15", "rest16")
 LANGUAGES = ("rest16-fr", "rest16-ru", "rest16-es")
+NEGATION = re.compile(r"\b(?:no|not|never|without)\b|n['’]t\b", re.IGNORECASE)
 VARIANTS: dict[str, dict[str, Any]] = {
     "DABS": {},
     "encoder-only": {"model.readout": "sentence"},
@@ -66,3 +70,45 @@ def scores(spec: Spec) -> dict[int, Scores]:
         epochs = [(100 * a, 100 * f) for a, f in zip(accuracy, macro_f1, strict=True)]
         found[seed] = Scores(*epochs[run["chosen"]], *max(epochs))
     return found
+
+
+COLUMNS = ("seeds", "accuracy", "macro-F1", "best on test: accuracy", "macro-F1")
+
+
+def cells(spec: Spec) -> list[object]:
+    found = list(scores(spec).values())
+    return [
+        len(found),
+        *(spread([seed[at] for seed in found]) if found or not at else None for at in range(4)),
+    ]
+
+
+def probe(
+    bench: Bench, study: str, specs: Iterable[Spec], measure: Callable[[Any, Any], Any]
+) -> dict[str, Any]:
+    """What `measure` makes of each trained run and its test split, by name. Saved results are kept."""
+    from aspectra.corpora import load_corpus
+
+    found = load(f"dabs/{study}").get("models", {})
+    for spec in specs:
+        if spec.name not in found and re.search(bench.only, spec.name):
+            run = bench.trained(spec)
+            if SEEDS[0] not in spec.finished():
+                note(spec, run)
+            found[spec.name] = measure(run, load_corpus(run.recipe.selection.watch[0], "test"))
+            save(f"dabs/{study}", {"models": found}, "torch")
+    return found
+
+
+def aspects_of(example: Any) -> list[Any]:
+    """Its distinct labelled spans."""
+    return list(dict.fromkeys(mention.aspect for mention in example.mentions if mention.aspect))
+
+
+def bands(levels: int) -> dict[str, slice]:
+    third = levels // 3
+    return {
+        "shallow": slice(third),
+        "middle": slice(third, levels - third),
+        "deep": slice(levels - third, levels),
+    }

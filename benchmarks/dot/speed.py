@@ -3,7 +3,7 @@
 import time
 from typing import Any
 
-from markdown_tables import NOT_RUN, table
+from markdown_tables import table
 from record import load, save
 from runs import Bench
 
@@ -55,7 +55,7 @@ def _shared(first: list[Any], second: list[Any]) -> dict[str, int]:
 
 def results() -> str:
     if not (result := load("dot/speed")):
-        return NOT_RUN.capitalize() + "."
+        return table((), [])
     systems, count = result["systems"], result["sentences"]
     rows = (
         (

@@ -1,6 +1,6 @@
 """Across domains: models trained on ASQP Rest15 (SemEval) find triplets in MEMD Restaurant (Yelp)."""
 
-from markdown_tables import NOT_RUN, ranged, table
+from markdown_tables import ranged, table
 from record import load, save
 from runs import Bench
 
@@ -42,4 +42,4 @@ def results() -> str:
         for name, found in load("dot/transfer").get("models", {}).items()
     ]
     header = ("triplet F1, int8", *(f"`{data}`" for data in SETS), "fall", "p against DOT, on MEMD")
-    return table(header, rows) if rows else NOT_RUN.capitalize() + "."
+    return table(header, rows)

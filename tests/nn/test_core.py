@@ -7,7 +7,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from aspectra.nn.reader import Acbs, Read, regularisers, span_means
+from aspectra.nn.reader import Acbs, Penalties, Read, regularisers, span_means
 from aspectra.nn.substrate import CoreConfig, Dora
 
 WIDTH, HEADS, LEVELS, LENGTHS = 12, 3, 3, (7, 4)
@@ -17,7 +17,7 @@ WIDTH, HEADS, LEVELS, LENGTHS = 12, 3, 3, (7, 4)
 def parts():
     torch.manual_seed(0)
     config = CoreConfig(levels=LEVELS)
-    dora, acbs = Dora(WIDTH, config).eval(), Acbs(WIDTH, HEADS, config).eval()
+    dora, acbs = Dora(WIDTH, 5, config).eval(), Acbs(WIDTH, HEADS, config).eval()
     for weight in (*dora.parameters(), *acbs.parameters()):
         nn.init.normal_(weight, std=0.4)
     layers = [torch.randn(2, max(LENGTHS), WIDTH) for _ in range(5)]  # The padding holds noise.
@@ -91,13 +91,37 @@ def test_a_padded_batch_of_shared_reads_equals_the_literal_equations(parts):
 
 def test_without_its_two_paths_dora_passes_the_layers_through(parts):
     _, _, layers, mask = parts
-    states, levels = Dora(WIDTH, CoreConfig(levels=2, local_context=False, depth_gru=False))(layers, mask)
+    states, levels = Dora(WIDTH, 5, CoreConfig(levels=2, local_context=False, depth_gru=False))(layers, mask)
     assert torch.equal(states, layers[-1])
     torch.testing.assert_close(levels[1, 0], layers[-2][1, :4].mean(0))
 
 
 def test_the_regularisers_of_equation_10():
     gates, fusion = torch.tensor([[0.5, 0.2, 0.8, 0.0]]), torch.tensor([[0.5, 0.25, 0.25]])
-    inside, mask = torch.tensor([[True, False, False, False]]), torch.tensor([[1.0, 1, 1, 0]])
+    aspects, mask = torch.tensor([[1, 0, 0]]), torch.tensor([[1, 1, 1, 1], [1, 1, 1, 0]])
     expected = 1e-3 * 1.5 / 3 + 1e-3 * math.log(2) / 3 + 1e-2 * -1.5 * math.log(2)
-    assert regularisers(Read(None, gates, None, fusion), inside, mask).item() == pytest.approx(expected)
+    read = Read(None, gates, None, fusion)
+    assert regularisers(read, aspects, mask, Penalties()).item() == pytest.approx(expected)
+    assert regularisers(read, aspects, mask, Penalties(1, 0, 0)).item() == pytest.approx(0.5)
+
+
+@torch.no_grad()
+def test_the_depth_gru_meets_the_layers_in_the_order_given(parts):
+    dora, _, layers, mask = parts
+    shuffled = Dora(WIDTH, 5, CoreConfig(levels=LEVELS, layer_order=(2, 3, 1))).eval()
+    shuffled.load_state_dict(dora.state_dict())
+    second, third, first = literal_levels(dora.depth_gru, [layers[at][0] for at in (-2, -1, -3)])
+    torch.testing.assert_close(shuffled(layers, mask)[1][0], torch.stack([first, second, third]).mean(1))
+
+
+@torch.no_grad()
+def test_without_its_three_selectors_acbs_takes_plain_means(parts):
+    dora, _, layers, mask = parts
+    config = CoreConfig(levels=LEVELS, token_selection=False, layer_selection=False, gated_fusion=False)
+    acbs, query = Acbs(WIDTH, HEADS, config).eval(), torch.randn(1, WIDTH)
+    substrate = acbs.prepare(*dora(layers, mask), mask)
+    sources = substrate.context[1, :4].mean(0), substrate.levels[1].mean(0), query[0]
+    expected = sum(functional.layer_norm(source, [WIDTH]) for source in sources) / 3
+    torch.testing.assert_close(
+        acbs(substrate, query, torch.tensor([1])).hidden[0], expected, atol=1e-4, rtol=0
+    )

@@ -78,9 +78,13 @@ def test_a_reading_is_queried_without_encoding_again(analyzer, monkeypatch):
     text = f"{TEXT} The battery died fast."
     expected = analyzer(text, aspects=["battery"]).mentions, analyzer(text).mentions
     reading = analyzer.read(text)
-    monkeypatch.delattr(OnnxEngine, "encode")
+    graphs, run = [], OnnxEngine.run
+    monkeypatch.setattr(
+        OnnxEngine, "run", lambda self, graph, inputs: graphs.append(graph) or run(self, graph, inputs)
+    )
     assert (reading.query("battery"), reading.query()) == expected
     assert reading.query("webcam") == ()
+    assert set(graphs) == {"reader.onnx"}
 
 
 def test_pipe_is_lazy(analyzer):

@@ -39,6 +39,7 @@ def edited(**changes):
         (edited(format=2, novelty=1), "too new"),
         (edited(graphs=2), "too new"),
         (edited(method="magic"), "unknown method 'magic'"),
+        (edited(method="dot"), "no generation settings"),
         (edited(thresholds={"mention": "high"}), "thresholds.mention"),
         (edited(languages=[]), "impossible"),
     ],

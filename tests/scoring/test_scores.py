@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from aspectra import InputError, Mention, Sentiment, Span
 from aspectra.scoring import score, score_given
+from aspectra.scoring.stop_words import STOP_WORDS
 from aspectra.types import Corpus, Coverage, Example
 
 TEXT = "Good rice, then bad rice."
@@ -164,3 +165,13 @@ def test_laws(gold, predicted, task, positions):
     doubled = counts(gold, predicted * 2, task, positions=positions)
     assert doubled == (right, n_predicted + len(predicted), n_gold)
     assert counts(gold, predicted, task)[0] <= right
+
+
+def test_the_filtered_score_ignores_stop_words_even_not():
+    text = "The fried rice was not very good."
+    rice, dish, good, not_good = (Span.of(text, *at) for at in [(4, 14), (0, 14), (28, 32), (19, 32)])
+    corpus = Corpus("sample", (Example(text, (Mention(rice, not_good, "food", NEG),)),), Coverage())
+    found = [[Mention(dish, good, "food", NEG), Mention(Span.of(text, 10, 14), good, "food", NEG)]]
+    strict, filtered = (score(corpus, found, "quad", resamples=0, filtered=flag) for flag in (False, True))
+    assert (strict.right, filtered.right, filtered.predicted) == (0, 1, 2)
+    assert "match:terms-less-stop-words" in filtered.signature and len(STOP_WORDS) == 179

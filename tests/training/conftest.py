@@ -2,6 +2,13 @@ import csv
 import itertools
 
 import pytest
+from click.testing import CliRunner
+from rich.console import Console
+
+from aspectra.cli import main
+from aspectra.training.loop import new_accelerator
+from aspectra.training.methods import RUNS
+from aspectra.training.recipe import read_recipe
 
 ASPECTS = {"soup": "Food", "bread": "Food", "waiter": "Service", "room": "Rooms"}
 OPINIONS = {"good": "positive", "great": "positive", "bad": "negative", "awful": "negative"}
@@ -35,3 +42,21 @@ def recipe_file(tmp_path_factory, tiny_backbone, labels_file):
         "schedule = { epochs = 25, learning_rate = 1e-3, head_learning_rate = 2e-3, precision = 'fp32' }\n"
     )
     return path
+
+
+@pytest.fixture(scope="session")
+def fitted(tmp_path_factory):
+    """Trains by a recipe with changes, and gives the run without exporting it."""
+
+    def fit(recipe_file, changes):
+        recipe = read_recipe(recipe_file, changes)
+        run = RUNS[recipe.method](recipe, "toy", Console(quiet=True))
+        run.fit(new_accelerator(), tmp_path_factory.mktemp("run") / "toy")
+        return run
+
+    return fit
+
+
+@pytest.fixture(scope="session")
+def command():
+    return lambda *arguments: CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)

@@ -15,15 +15,14 @@ from aspectra.corpora import load_corpus
 from aspectra.training.checkpoint import Checkpoint
 from aspectra.training.loop import Task, fit, new_accelerator, rate_factor
 from aspectra.training.recipe import Schedule, read_recipe
-from aspectra.training.run import _Run
+from aspectra.training.spans.run import SpansRun
 
 QUIET = Console(file=io.StringIO())
 
 
 def weights_after(recipe, path, killed_at=None):
-    torch.manual_seed(0)
-    run = _Run(recipe, "toy", QUIET, load_corpus)
-    task, steps = run.task(), []
+    run = SpansRun(recipe, "toy", QUIET, load_corpus)
+    task, steps = next(run.stages())[1], []
 
     def watch(_, arguments):
         if arguments[1] == killed_at:
@@ -73,12 +72,23 @@ def test_the_best_epoch_on_dev_is_kept(tmp_path, keep_best, kept):
 
     def validate():
         seen.append(model.weight.item())
-        return [0.2, 0.9, 0.5][len(seen) - 1]
+        return {"dev": [0.2, 0.9, 0.5][len(seen) - 1], "watched": len(seen)}
 
     task = Task(model, model, 0.1, 0.1, lambda epoch: [None] * 2, validate, keep_best)
     scores = fit(task, Schedule(epochs=3), 0, new_accelerator(), Checkpoint(tmp_path / "c", ""), QUIET)
-    assert scores == [0.2, 0.9, 0.5]
+    assert [epoch["dev"] for epoch in scores] == [0.2, 0.9, 0.5]
     assert len(set(seen)) == 3 and model.weight.item() == seen[kept]
+
+
+def test_only_some_epochs_are_scored_and_a_finished_run_is_not_trained_again(tmp_path):
+    models = [Climb(1, 1), Climb(1, 1)]
+    for model in models:
+        task = Task(
+            model, model, 0.1, 0.1, lambda epoch: [None], lambda model=model: {"dev": model.weight.item()}
+        )
+        schedule = Schedule(epochs=5, validate_every=2)
+        assert len(fit(task, schedule, 0, new_accelerator(), Checkpoint(tmp_path / "c", ""), QUIET)) == 3
+    assert models[0].weight.item() == models[1].weight.item()
 
 
 def test_the_rate_rises_and_falls():

@@ -14,13 +14,16 @@ from tokenizers import Tokenizer
 import aspectra
 from aspectra.cli import main
 from aspectra.runtime.batches import encoder_inputs
-from aspectra.runtime.engine import ENCODER_OUTPUTS, READER_INPUTS, READER_OUTPUTS, OnnxEngine, session
-from aspectra.runtime.folder import BUNDLED
+from aspectra.runtime.engine import OnnxEngine, session
+from aspectra.runtime.folder import BUNDLED, read_manifest
+from aspectra.runtime.manifest import ENCODER, READER
 from aspectra.runtime.queries import best_terms, pair_up, reader_inputs
 from aspectra.text.segments import Segmenter
 from aspectra.training.export import export
 from aspectra.training.graphs import TorchEngine
+from aspectra.training.recipe import read_recipe
 from aspectra.training.saving import replacing
+from aspectra.training.spans.graphs import graphs
 from aspectra.training.weights import compact_weights, restore
 from aspectra.types import Coverage
 
@@ -77,38 +80,34 @@ def test_the_graph_is_fused_and_cannot_saturate(trained):
 
 
 def test_torch_float_onnx_and_int8_agree_on_a_padded_batch(trained):
-    extractor, segments = restore(trained), segments_of(trained)
-    inputs, reference = encoder_inputs(segments), TorchEngine(extractor)
-    encoded = reference.encode(inputs)
+    network, segments = graphs(restore(trained)), segments_of(trained)
+    inputs, reference = encoder_inputs(segments), TorchEngine(network)
+    encoded = reference.run(ENCODER, inputs)
     terms = best_terms(segments, encoded["spans"], 0.05, at_least=2)
     queries = [query for row, found in enumerate(terms) for query in pair_up(row, *found, Coverage())]
-    asked = {name: (encoded | reader_inputs(segments, queries))[name] for name in READER_INPUTS}
-    graphs = export(extractor, None)
-    for file, feed, names, expected in (
-        ("encoder.onnx", inputs, ENCODER_OUTPUTS, encoded),
-        ("reader.onnx", asked, READER_OUTPUTS, reference.read(asked)),
-    ):
-        for name, got in zip(names, session(graphs[file]).run(names, feed), strict=True):
+    feeds = {ENCODER: inputs, READER: encoded | reader_inputs(segments, queries)}
+    for file, content in export(network, None):
+        expected = reference.run(file, feeds[file])
+        found = session(content).run(list(expected), {name: feeds[file][name] for name in network[file].axes})
+        for name, got in zip(expected, found, strict=True):
             np.testing.assert_allclose(got, expected[name], atol=1e-3, err_msg=name)
 
     short = len(segments[1].tokens)
-    alone = reference.encode(encoder_inputs(segments[1:2]))
+    alone = reference.run(ENCODER, encoder_inputs(segments[1:2]))
     np.testing.assert_allclose(alone["context"][0], encoded["context"][1, :short], atol=1e-4)
-    int8 = OnnxEngine(trained).encode(inputs)
+    int8 = OnnxEngine(trained, read_manifest(trained)).run(ENCODER, inputs)
     assert np.abs(int8["states"][0] - encoded["states"][0]).mean() < 0.05
 
 
 def test_int8_keeps_the_meaning_of_a_name(trained):
     segmenter = Segmenter(Tokenizer.from_file(str(trained / "tokenizer.json")), 96, "en")
     inputs = encoder_inputs([segmenter.phrase(name) for name in ("food", "service", "rooms", "price")])
-    exact, int8 = (
-        engine.encode(inputs)["name"] for engine in (TorchEngine(restore(trained)), OnnxEngine(trained))
-    )
+    engines = TorchEngine(graphs(restore(trained))), OnnxEngine(trained, read_manifest(trained))
+    exact, int8 = (engine.run(ENCODER, inputs)["name"] for engine in engines)
     assert (exact * int8).sum(1).min() > 0.99
 
 
 def test_weights_come_back_from_the_int8_graphs(trained, tmp_path):
-    from aspectra.runtime.folder import read_manifest
     from aspectra.training.saving import write_manifest
 
     compact = shutil.copytree(trained, tmp_path / "compact")
@@ -145,11 +144,11 @@ def test_fine_tuning_on_fifty_aspect_labels_keeps_the_model_whole(tmp_path):
     assert credited[:-1] == json.loads((BUNDLED / "model.json").read_text())["training"]["data"]
 
 
-def test_a_worse_model_is_called_worse(capsys, tmp_path):
+def test_a_worse_model_is_called_worse(capsys):
     from aspectra.cli.train import _summarise
 
     for after, said in ((59.0, True), (61.0, False)):
-        _summarise({"before": 60.0, "float": after, "exported": after}, tmp_path)
+        _summarise("F1", {"before": 60.0, "float": after, "exported": after})
         assert ("WORSE" in capsys.readouterr().err) is said
 
 
@@ -183,6 +182,10 @@ def test_a_failed_write_leaves_the_old_folder_and_a_good_one_keeps_other_files(t
         (("steps = 100", "steps = 0"), "naming.steps must be above 0"),
         (("sources =", "sources"), "is not TOML"),
         (("sources =", "# "), "nothing to train on"),
+        (("sources =", "extends = 'bad.toml'\nsources ="), "extends itself"),
+        (("sources =", "extends = 'lost.toml'\nsources ="), "There is no recipe"),
+        (("sources =", "method = 'dabs'\nsources ="), "'naming' is not a setting"),
+        (("levels = 2", "levels = 2, layer_order = [1, 1]"), "must hold each of 1 to 2 once"),
         (("sources =", "method = 'magic'\nsources ="), "no method 'magic'"),
     ],
 )
@@ -191,6 +194,15 @@ def test_a_bad_recipe_is_named(recipe_file, tmp_path, change, message):
     result = run("--recipe", tmp_path / "bad.toml", "-o", tmp_path / "out")
     assert (result.exit_code, message in result.stderr) == (2, True), result.stderr
     assert not (tmp_path / "out").exists()
+
+
+def test_a_recipe_extends_another_key_by_key(tmp_path):
+    (tmp_path / "base.toml").write_text("method = 'dot'\nseed = 1\nschedule = { epochs = 3, warmup = 0.5 }")
+    (tmp_path / "own").mkdir()
+    (tmp_path / "own" / "r.toml").write_text("extends = '../base.toml'\nschedule = { epochs = 4 }")
+    recipe = read_recipe(tmp_path / "own" / "r.toml", {"seed": 2, "model.views": 1, "name": None})
+    assert (recipe.seed, recipe.schedule.epochs, recipe.schedule.warmup, recipe.model.views) == (2, 4, 0.5, 1)
+    assert recipe.backbone.name == "google-t5/t5-small"
 
 
 def test_another_folder_is_not_overwritten(recipe_file, tmp_path):

@@ -59,7 +59,7 @@ class Templates:
 
     def source(self, segment: Segment, views: Sequence[str]) -> list[int]:
         """The sentence, then the prompt for a quad in each of `views`, if the template has one."""
-        prompted = views[:1] if self._generation.template == "mvp" else views * self._generation.counted
+        prompted = views[:1] if self._generation.template == "mvp" else list(views) * self._generation.counted
         return [*segment.tokens[: segment.edges[-1]], *self.plan(prompted)]
 
     def plan(self, views: Sequence[str]) -> list[int]:

@@ -7,7 +7,6 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from transformers import PreTrainedModel
 
 Cache = tuple[Tensor, Tensor]
 """One layer's keys and values, each [b, heads, tokens, size]."""
@@ -45,7 +44,7 @@ class Writer(nn.Module):
 
     buckets: Tensor
 
-    def __init__(self, backbone: PreTrainedModel, seeds: Sequence[Sequence[int]]) -> None:
+    def __init__(self, backbone: Any, seeds: Sequence[Sequence[int]]) -> None:
         super().__init__()
         self.backbone: Any = backbone
         config = backbone.config
@@ -98,7 +97,8 @@ class Writer(nn.Module):
 
     def among(self, states: Tensor, choices: Tensor) -> Tensor:
         """The logits [r, c] of `choices` [r, c] alone, for `states` [r, d]."""
-        return (self.outputs(self.backbone.lm_head.weight, choices) @ states.unsqueeze(-1)).squeeze(-1)
+        rows: Tensor = self.outputs(self.backbone.lm_head.weight, choices)
+        return (rows @ states.unsqueeze(-1)).squeeze(-1)
 
     def logits(self, states: Tensor) -> Tensor:
         """Over the whole vocabulary, with the added tokens last."""
@@ -107,8 +107,10 @@ class Writer(nn.Module):
     def entropy(self, tokens: Tensor, mask: Tensor, texts: Tensor, counted: Tensor) -> Tensor:
         """[b, v]: the summed entropy of the predictions along each of `texts` [v, t], given each sentence."""
         views = texts.shape[0]
-        rows = torch.arange(tokens.shape[0] * views, device=tokens.device)
-        sentence, text = rows // views, rows % views
+        sentence = (
+            torch.arange(tokens.shape[0], device=tokens.device).unsqueeze(1).expand(-1, views).flatten()
+        )
+        text = torch.arange(views, device=tokens.device).repeat(tokens.shape[0])
         memory = [
             (keys.index_select(0, sentence), values.index_select(0, sentence))
             for keys, values in self.encode(tokens, mask)

@@ -195,7 +195,7 @@ def _overlap(one: Span | None, other: Span) -> bool:
 
 def _owns(segment: Segment, mention: Mention) -> bool:
     anchor = mention.opinion or mention.aspect
-    return segment.reports(anchor and segment.words_in(anchor)[0])
+    return segment.reports(segment.words_in(anchor)[0] if anchor else None)
 
 
 def _shown(mention: Mention, options: Options) -> Mention:

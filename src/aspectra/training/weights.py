@@ -28,7 +28,7 @@ Network = Extractor | Classifier | Generator
 
 
 def trainable_files(network: Network) -> dict[str, bytes]:
-    shape = {
+    shape: dict[str, Any] = {
         "backbone": {k: v for k, v in network.backbone.config.to_dict().items() if k != "_name_or_path"},
         type(network).__name__.lower(): asdict(network.config),
     }

@@ -1,0 +1,95 @@
+"""Figure 4: a t-SNE of the fused vectors on the Rest14 test split, and what is read in six made-up cases."""
+
+from statistics import median
+from typing import Any
+
+from markdown_tables import table
+from plots import panels
+from record import load
+from runs import Bench
+
+from dabs.common import aspects_of, base_size, probe, small
+
+# One of each kind that the paper shows: the text, its aspect, and the sentiment meant.
+CASES = {
+    "negation": ("The risotto was not good, though the bread was.", "risotto", "negative"),
+    "plain fact": ("We ordered the set menu and sat by the window.", "set menu", "neutral"),
+    "explicit": ("The lamb is superb.", "lamb", "positive"),
+    "implied": ("I had to ask the waiter three times for a fork.", "waiter", "negative"),
+    "near rival": ("Lovely staff, dull food, lovely garden.", "food", "negative"),
+    "rhetorical": ("Who puts ketchup in a carbonara?", "carbonara", "negative"),
+}
+
+
+def measure(run: Any, test: Any) -> dict[str, Any]:
+    analyzer, vectors, labels, peaks = run.analyzer(), [], [], []
+    with run.network.head.register_forward_pre_hook(
+        lambda _, inputs: vectors.extend(inputs[0].cpu().numpy())
+    ):
+        for example in test.examples:
+            for aspect in aspects_of(example):
+                (mention,) = analyzer(example.text, aspects=aspect, explain=True).mentions
+                labels.append(next(m.sentiment for m in example.mentions if m.aspect == aspect))
+                weights = [weight for _, weight in mention.explanation.tokens]
+                peaks.append(max(weights) / median(weights) if median(weights) else float("inf"))
+    _scatter(run.recipe.backbone.name.rpartition("/")[2], vectors, labels)
+    cases = {}
+    for kind, (text, aspect, _) in CASES.items():
+        (mention,) = analyzer(text, aspects=aspect, explain=True).mentions
+        read = mention.explanation
+        word, weight = max(read.tokens, key=lambda token: token[1])
+        cases[kind] = {
+            "sentiment": mention.sentiment,
+            "confidence": mention.confidence,
+            "fusion": list(read.fusion.values()),
+            "depth": read.depth.index(max(read.depth)) + 1,
+            "word": [word.text, weight],
+        }
+    return {"top_word_against_median": round(median(peaks), 2), "cases": cases}
+
+
+def _scatter(backbone: str, vectors: list[Any], labels: list[str]) -> None:
+    import numpy as np
+    from sklearn.manifold import TSNE
+
+    points = TSNE(random_state=0).fit_transform(np.array(vectors))
+    with panels(f"dabs-tsne-{backbone}", 1) as (axes,):
+        for label in ("positive", "neutral", "negative"):
+            axes.scatter(*points[np.array(labels) == label].T, s=6, label=label)
+        axes.set(title=f"t-SNE of h by label, {backbone}", xticks=[], yticks=[])
+        axes.legend(frameon=False, markerscale=2, loc="center left", bbox_to_anchor=(1, 0.5))
+
+
+def main(bench: Bench) -> None:
+    probe(bench, "cases", (base_size("rest14"), small()), measure)
+
+
+def results() -> str:
+    """The largest model that has been run."""
+    models = load("dabs/cases").get("models", {})
+    name = next((spec.name for spec in (base_size("rest14"), small()) if spec.name in models), None)
+    if name is None:
+        return table((), [])
+    rows = [
+        (
+            text.replace(aspect, f"**{aspect}**"),
+            meant,
+            f"{found['sentiment']}, {found['confidence']:.2f}",
+            " / ".join(f"{share:.2f}" for share in found["fusion"]),
+            found["depth"],
+            "{} {:.2f}".format(*found["word"]),
+        )
+        for (text, aspect, meant), found in zip(CASES.values(), models[name]["cases"].values(), strict=True)
+    ]
+    header = (
+        name.removesuffix(" DABS"),
+        "meant",
+        "predicted",
+        "context / depth / aspect",
+        "top depth",
+        "top word",
+    )
+    return (
+        f"{table(header, rows)}\n\nOn the test split, the top word typically weighs "
+        f"{models[name]['top_word_against_median']:.1f} times as much as the sentence's median word."
+    )

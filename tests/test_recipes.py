@@ -1,0 +1,24 @@
+"""Every committed recipe, and every variant that a study trains, is one that `train` accepts."""
+
+import pytest
+from dabs import common as dabs
+from dot import common as dot
+from runs import RECIPES
+
+from aspectra.corpora import BENCHMARKS
+from aspectra.training.recipe import read_recipe
+
+
+@pytest.mark.parametrize(
+    "path", sorted(RECIPES.rglob("*.toml")), ids=lambda path: str(path.relative_to(RECIPES))
+)
+def test_a_recipe_names_splits_that_exist(path):
+    recipe = read_recipe(path, {})
+    assert recipe.method == {"dabs": "dabs", "dot": "dot"}.get(path.relative_to(RECIPES).parts[0], "spans")
+    assert all("train" in BENCHMARKS[source.data].splits for source in recipe.sources)
+    assert all("test" in BENCHMARKS[name].splits for name in recipe.selection.watch)
+
+
+@pytest.mark.parametrize("method", [dabs, dot])
+def test_the_variants_of_a_study_all_differ(method):
+    assert len({method.small(name).read(0).model for name in method.VARIANTS}) == len(method.VARIANTS)
