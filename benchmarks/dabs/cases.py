@@ -1,6 +1,6 @@
 """Figure 4: a t-SNE of the fused vectors on the Rest14 test split, and what is read in six made-up cases."""
 
-from statistics import median
+from statistics import fmean
 from typing import Any
 
 from markdown_tables import table
@@ -22,16 +22,14 @@ CASES = {
 
 
 def measure(run: Any, test: Any) -> dict[str, Any]:
-    analyzer, vectors, labels, peaks = run.analyzer(), [], [], []
+    analyzer, vectors, labels = run.analyzer(), [], []
     with run.network.head.register_forward_pre_hook(
         lambda _, inputs: vectors.extend(inputs[0].cpu().numpy())
     ):
         for example in test.examples:
             for aspect in aspects_of(example):
-                (mention,) = analyzer(example.text, aspects=aspect, explain=True).mentions
+                analyzer(example.text, aspects=aspect)
                 labels.append(next(m.sentiment for m in example.mentions if m.aspect == aspect))
-                weights = [weight for _, weight in mention.explanation.tokens]
-                peaks.append(max(weights) / median(weights) if median(weights) else float("inf"))
     _scatter(run.recipe.backbone.name.rpartition("/")[2], vectors, labels)
     cases = {}
     for kind, (text, aspect, _) in CASES.items():
@@ -45,7 +43,22 @@ def measure(run: Any, test: Any) -> dict[str, Any]:
             "depth": read.depth.index(max(read.depth)) + 1,
             "word": [word.text, weight],
         }
-    return {"top_word_against_median": round(median(peaks), 2), "cases": cases}
+    return {**_top_words(analyzer), "cases": cases}
+
+
+def _top_words(analyzer: Any) -> dict[str, float]:
+    """How often the word of most weight is in an opinion that ASTE's annotators paired with the aspect."""
+    from aspectra.corpora import load_corpus
+
+    hits, chances = [], []
+    for example in load_corpus("aste-rest14", "test").examples:
+        for mention in analyzer(example.text, aspects=aspects_of(example), explain=True).mentions:
+            opinions = [gold.opinion for gold in example.mentions if gold.aspect == mention.aspect]
+            words = sorted(mention.explanation.tokens, key=lambda token: -token[1])
+            inside = [any(o.start <= word.start < o.end for o in opinions) for word, _ in words]
+            hits.append(inside[0])
+            chances.append(fmean(inside))
+    return {"top_word_in_opinion": round(100 * fmean(hits), 1), "by_chance": round(100 * fmean(chances), 1)}
 
 
 def _scatter(backbone: str, vectors: list[Any], labels: list[str]) -> None:
@@ -90,6 +103,7 @@ def results() -> str:
         "top word",
     )
     return (
-        f"{table(header, rows)}\n\nOn the test split, the top word typically weighs "
-        f"{models[name]['top_word_against_median']:.1f} times as much as the sentence's median word."
+        f"{table(header, rows)}\n\nOn the test split of `aste-rest14`, the top word is in the aspect's "
+        f"opinion {models[name]['top_word_in_opinion']:.0f}% of the time, against "
+        f"{models[name]['by_chance']:.0f}% by chance."
     )

@@ -13,7 +13,6 @@ VARIANTS: dict[str, dict[str, Any]] = {
     "DOT": {},
     "Paraphrase": {"model.template": "paraphrase", **_ONE_STAGE},
     "MvP, 5 views": {"model.template": "mvp", "model.views": 5, **_ONE_STAGE},
-    "MvP, 15 views": {"model.template": "mvp", "model.views": 15, **_ONE_STAGE},
     "ranked for each sentence": {"model.ranking": "sentence"},
     "random views": {"model.ranking": "random"},
     "one view": {"model.views": 1},

@@ -1,6 +1,8 @@
 """Inference time on t5-small over the test split of ASQP Rest15, in one run. Run it on an idle machine."""
 
 import time
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from markdown_tables import table
@@ -9,6 +11,7 @@ from runs import Bench
 
 from dot.common import found_in, small
 
+MVP = "MvP, 5 views"
 PLAIN = "DOT through plain `generate`, fp32"
 
 
@@ -21,9 +24,8 @@ def main(bench: Bench) -> None:
     if load("dot/speed"):
         return
     corpus = load_corpus("asqp-rest15", "test")
-    systems = {
-        name: aspectra.load(bench.exported(small(name))) for name in ("DOT", "Paraphrase", "MvP, 15 views")
-    }
+    systems = {name: aspectra.load(bench.exported(small(name))) for name in ("DOT", "Paraphrase", MVP)}
+    systems["MvP, 15 views"] = _with_views(bench.exported(small(MVP)), 15)
     systems[PLAIN] = plain(bench.exported(small()))
     rows, found = {}, {}
     for name, analyzer in systems.items():
@@ -43,6 +45,17 @@ def main(bench: Bench) -> None:
         "batched_and_alone": _shared(found["DOT"], alone),
     }
     save("dot/speed", result, "torch", "transformers")
+
+
+def _with_views(folder: Path, views: int) -> Any:
+    """An MvP model that votes over more views than it was trained on, which costs the same time."""
+    from aspectra.runtime.analyzer import Analyzer, usable_cores
+    from aspectra.runtime.engine import OnnxEngine
+    from aspectra.runtime.folder import read_manifest, read_tokenizer
+
+    manifest = read_manifest(folder)
+    manifest = replace(manifest, generation=replace(manifest.generation, used=views))
+    return Analyzer(manifest, read_tokenizer(folder), OnnxEngine(folder, manifest), threads=usable_cores())
 
 
 def _shared(first: list[Any], second: list[Any]) -> dict[str, int]:

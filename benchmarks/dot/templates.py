@@ -5,7 +5,7 @@ from runs import SEEDS, Bench
 
 from dot.common import COLUMNS, cells, small, train_all
 
-NAMES = ("DOT", "Paraphrase", "MvP, 5 views", "MvP, 15 views")
+NAMES = ("DOT", "Paraphrase", "MvP, 5 views")
 
 
 def main(bench: Bench) -> None:

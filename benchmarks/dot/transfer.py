@@ -6,7 +6,7 @@ from runs import Bench
 
 from dot.common import found_in, small
 
-NAMES = ("DOT", "MvP, 5 views", "MvP, 15 views")
+NAMES = ("DOT", "MvP, 5 views")
 SETS = ("asqp-rest15", "memd-restaurant")
 
 

@@ -52,8 +52,9 @@ class Span:
 class Explanation:
     """What a prediction read.
 
-    `tokens` has each word of the sentence with its gate, from 0 to 1. `depth` has a weight for each encoder
-    level, shallowest first. `fusion` shares the result out between "context", "depth" and "aspect".
+    `tokens` has each word of the sentence with its share of the token gates. `depth` has a weight for each
+    encoder level, shallowest first. `fusion` shares the result out between "context", "depth" and "aspect".
+    Each adds up to 1, or is empty if the model has no such weights.
     """
 
     tokens: tuple[tuple[Span, float], ...]

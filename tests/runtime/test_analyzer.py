@@ -70,7 +70,8 @@ def test_explanations(analyzer):
     assert analyzer(TEXT).mentions[0].explanation is None
     explanation = analyzer(TEXT, explain=True).mentions[0].explanation
     assert [span.text for span, _ in explanation.tokens] == [*TEXT[:-1].split(), "."]
-    assert all(0 <= weight <= 1 for _, weight in explanation.tokens)
+    weights = [weight for _, weight in explanation.tokens]
+    assert min(weights) >= 0 and sum(weights) == pytest.approx(1)
     assert (sum(explanation.depth), sum(explanation.fusion.values())) == pytest.approx((1, 1))
 
 

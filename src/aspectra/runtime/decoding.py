@@ -89,9 +89,10 @@ def explanation(text: str, segment: Segment, answers: Arrays, index: int) -> Exp
     """What the query at `index` read. It is empty for a model without ACBS."""
     if "gates" not in answers:
         return Explanation((), (), {})
-    gates = np.maximum.reduceat(answers["gates"][index][: segment.edges[-1]], segment.edges[:-1]).tolist()
+    gates = np.add.reduceat(answers["gates"][index][: segment.edges[-1]], segment.edges[:-1]) + 1e-30
+    shares = _rounded((gates / gates.sum()).tolist())  # Equation 7 divides by the sum, so only shares matter.
     return Explanation(
-        tuple((segment.span(text, word, word), round(gate, DIGITS)) for word, gate in enumerate(gates)),
+        tuple((segment.span(text, word, word), share) for word, share in enumerate(shares)),
         tuple(_rounded(answers["depth"][index].tolist())),
         dict(zip(_SOURCES, _rounded(answers["fusion"][index].tolist()), strict=True)),
     )
