@@ -22,11 +22,13 @@ def main(bench: Bench) -> None:
             split: Counter(m.sentiment for example in examples for m in example.mentions if m.aspect)
             for split, examples in splits.items()
         }
-        sizes = [size for example in splits["test"] if (size := len(aspects_of(example)))]
+        sizes = [
+            size for example in splits["test"] if (size := sum(bool(m.aspect) for m in example.mentions))
+        ]
         shares = Counter(min(size, 3) for size in sizes)
         found[name] = {
             **{split: [counts[sentiment] for sentiment in SENTIMENTS] for split, counts in labels.items()},
-            "spans": sum(sizes),
+            "spans": len({(e.text, span) for e in splits["test"] for span in aspects_of(e)}),
             "mean": round(fmean(sizes), 3),
             "shares": [round(100 * shares[size] / len(sizes), 2) for size in (1, 2, 3)],
         }
@@ -44,4 +46,6 @@ def results() -> str:
         )
         for name, found in load("dabs/data")["sets"].items()
     )
-    return table(("set", "train", "test", "test spans", "mean M", "M = 1, %", "M = 2", "M > 2"), rows)
+    return table(
+        ("set", "train", "test", "distinct test spans", "mean M", "M = 1, %", "M = 2", "M > 2"), rows
+    )
