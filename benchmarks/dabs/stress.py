@@ -8,11 +8,11 @@ from collections import Counter
 from functools import cache
 from typing import Any
 
-from markdown_tables import spread, table
+from markdown_tables import table
 from record import load, save
 from runs import SEEDS, Bench, Spec
 
-from dabs.common import NEGATION, SETS, VARIANTS, base_size, scores, small, train_all
+from dabs.common import NEGATION, SETS, VARIANTS, base_size, cells, small, train_all
 
 SPLITS = ("long", "conflict", "negation")
 NAMES = ("DABS", "no DepthGRU", "reversed layers", "shuffled layers")
@@ -84,8 +84,8 @@ def results() -> str:
         for split in ("train", "test")
     ]
     for variant in NAMES:
-        found = [scores(spec(split, variant)).values() for split in SPLITS]
-        rows.append((variant, *(" / ".join(spread([s[at] for s in own]) for at in (0, 1)) for own in found)))
+        found = (cells(spec(split, variant)) for split in SPLITS)
+        rows.append((variant, *(" / ".join(filter(None, own[1:3])) for own in found)))
     return (
         f"{table(('accuracy / macro-F1', *SPLITS), rows)}\n\nOf the {data['test_sentences']:,} pooled test "
         f"sentences, {data['also_in_training']} are in a training split too, and were removed from it."

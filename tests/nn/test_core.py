@@ -17,7 +17,7 @@ WIDTH, HEADS, LEVELS, LENGTHS = 12, 3, 3, (7, 4)
 def parts():
     torch.manual_seed(0)
     config = CoreConfig(levels=LEVELS)
-    dora, acbs = Dora(WIDTH, 5, config).eval(), Acbs(WIDTH, HEADS, config).eval()
+    dora, acbs = Dora(WIDTH, config).eval(), Acbs(WIDTH, HEADS, config).eval()
     for weight in (*dora.parameters(), *acbs.parameters()):
         nn.init.normal_(weight, std=0.4)
     layers = [torch.randn(2, max(LENGTHS), WIDTH) for _ in range(5)]  # The padding holds noise.
@@ -91,7 +91,7 @@ def test_a_padded_batch_of_shared_reads_equals_the_literal_equations(parts):
 
 def test_without_its_two_paths_dora_passes_the_layers_through(parts):
     _, _, layers, mask = parts
-    states, levels = Dora(WIDTH, 5, CoreConfig(levels=2, local_context=False, depth_gru=False))(layers, mask)
+    states, levels = Dora(WIDTH, CoreConfig(levels=2, local_context=False, depth_gru=False))(layers, mask)
     assert torch.equal(states, layers[-1])
     torch.testing.assert_close(levels[1, 0], layers[-2][1, :4].mean(0))
 
@@ -108,7 +108,7 @@ def test_the_regularisers_of_equation_10():
 @torch.no_grad()
 def test_the_depth_gru_meets_the_layers_in_the_order_given(parts):
     dora, _, layers, mask = parts
-    shuffled = Dora(WIDTH, 5, CoreConfig(levels=LEVELS, layer_order=(2, 3, 1))).eval()
+    shuffled = Dora(WIDTH, CoreConfig(levels=LEVELS, layer_order=(2, 3, 1))).eval()
     shuffled.load_state_dict(dora.state_dict())
     second, third, first = literal_levels(dora.depth_gru, [layers[at][0] for at in (-2, -1, -3)])
     torch.testing.assert_close(shuffled(layers, mask)[1][0], torch.stack([first, second, third]).mean(1))

@@ -27,7 +27,6 @@ def recipe(tmp_path_factory, tiny_deberta, labels_file):
     path.write_text(
         f"method = 'dabs'\nsources = [{{ data = '{labels_file}' }}]\n"
         f"backbone = {{ name = '{tiny_deberta}', freeze_embeddings = false }}\n"
-        "model = { levels = 2 }\n"
         "schedule = { epochs = 12, learning_rate = 1e-3, head_learning_rate = 1e-3, precision = 'fp32' }\n"
     )
     return path
@@ -142,6 +141,14 @@ def test_a_pair_is_what_the_tokenizer_would_make_of_it(request, backbone):
     inputs = pair_inputs(segmenter, segmenter(text), [Query(0, Term(Role.ASPECT, 0, 1), NO_OPINION)])
     expected = tokenizer.encode(text, "the soup")
     assert (inputs["tokens"][0].tolist(), inputs["second"][0].tolist()) == (expected.ids, expected.type_ids)
+
+
+def test_bf16_trains_too(fitted, recipe):
+    found = [
+        scores(fitted(recipe, {"schedule.precision": p, "schedule.max_steps": 2}).analyzer())
+        for p in ("fp32", "bf16")
+    ]
+    assert found[0] == pytest.approx(found[1], abs=0.1)
 
 
 def test_cross_entropy_and_focal_loss():

@@ -143,6 +143,17 @@ def test_each_setting_learns_the_toy_language(fitted, recipe, model):
     assert quads(run.analyzer()(TEXT)) == QUADS
 
 
+def test_bf16_changes_the_loss_little(recipe):
+    _, task, _ = next(
+        DotRun(read_recipe(recipe, {"model.first_stage": 0}), "toy", Console(quiet=True)).stages()
+    )
+    batch = task.batches(0)[0]
+    with torch.autocast("cpu", torch.bfloat16):
+        rounded = task.objective(batch, 0)
+    rounded.backward()
+    assert rounded.item() == pytest.approx(task.objective(batch, 0).item(), rel=0.05)
+
+
 def test_the_second_stage_starts_from_the_first(recipe):
     run = DotRun(read_recipe(recipe, {}), "toy", Console(quiet=True))
     stages = run.stages()

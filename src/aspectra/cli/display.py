@@ -41,7 +41,7 @@ def print_table(records: Iterable[Record]) -> None:
         lines = [click.style(heading, dim=True)]
         for mention in document.mentions:
             lines.append(click.style(_aligned(_cells(mention), widths), fg=_COLOURS[mention.sentiment]))
-            if mention.explanation:
+            if mention.explanation and mention.explanation.tokens:
                 lines.append(f"    {_explained(mention.explanation)}")
         if document.error:
             lines.append(f"  error: {_one_line(document.error)}")

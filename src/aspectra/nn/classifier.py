@@ -47,10 +47,9 @@ class Classifier(nn.Module):
     def __init__(self, backbone: PreTrainedModel, config: ClassifierConfig) -> None:
         super().__init__()
         width = backbone.config.hidden_size
-        self.config, self.backbone = config, backbone
-        self.dora = None
-        if config.readout in ("acbs", "dora"):
-            self.dora = Dora(width, backbone.config.num_hidden_layers, config)
+        self.config = config = config.fitted(backbone.config.num_hidden_layers)
+        self.backbone = backbone
+        self.dora = Dora(width, config) if config.readout in ("acbs", "dora") else None
         self.acbs = (
             Acbs(width, backbone.config.num_attention_heads, config) if config.readout == "acbs" else None
         )

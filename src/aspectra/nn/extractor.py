@@ -130,10 +130,10 @@ class Extractor(nn.Module):
 
     def __init__(self, backbone: PreTrainedModel, config: ExtractorConfig, styles: int = 1) -> None:
         super().__init__()
-        width, depth = backbone.config.hidden_size, backbone.config.num_hidden_layers
-        self.config = config
+        width = backbone.config.hidden_size
+        self.config = config = config.fitted(backbone.config.num_hidden_layers)
         self.backbone = backbone
-        self.dora = Dora(width, depth, config)
+        self.dora = Dora(width, config)
         self.acbs = Acbs(width, backbone.config.num_attention_heads, config)
         self.spans = SpanScorer(width, config, styles)
         self.query = PairQuery(width, config)

@@ -1,7 +1,8 @@
 """DORA: one encoder pass becomes a substrate that any number of queries can read (DABS, section 3.3)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import torch
 from torch import Tensor, nn
@@ -13,8 +14,8 @@ from aspectra.settings import require
 class CoreConfig:
     """DORA and ACBS. The defaults are the paper's."""
 
-    levels: int = 6
-    """K: how many of the encoder's last layers the depth read sees."""
+    levels: int = 0
+    """K: how many of the encoder's last layers the depth read sees. 0 is six, or all if there are fewer."""
     local_context: bool = True
     """Equations 1 and 2. Without them, E is the last layer."""
     depth_gru: bool = True
@@ -32,14 +33,22 @@ class CoreConfig:
     dropout: float = 0.1
 
     def __post_init__(self) -> None:
-        require(
-            sorted(self.layer_order) in ([], list(range(1, self.levels + 1))),
-            f"layer_order must hold each of 1 to {self.levels} once, not {list(self.layer_order)}.",
-        )
         require(0 <= self.dropout < 1, f"dropout must be from 0 to below 1, not {self.dropout}.")
         require(
             self.selector_width >= 0, f"selector_width must not be negative, as {self.selector_width} is."
         )
+
+    def fitted(self, depth: int) -> Self:
+        """With K settled for a backbone of `depth` layers."""
+        levels = self.levels or min(6, depth)
+        require(
+            1 <= levels <= depth, f"levels is {levels}, but must be from 1 to the backbone's {depth} layers."
+        )
+        require(
+            sorted(self.layer_order) in ([], list(range(1, levels + 1))),
+            f"layer_order must hold each of 1 to {levels} once, not {list(self.layer_order)}.",
+        )
+        return replace(self, levels=levels)
 
 
 def masked_mean(states: Tensor, mask: Tensor) -> Tensor:
@@ -104,12 +113,8 @@ class Dora(nn.Module):
     The depth summary of equation 8 is linear in those means, so the levels themselves are not kept.
     """
 
-    def __init__(self, width: int, depth: int, config: CoreConfig) -> None:
+    def __init__(self, width: int, config: CoreConfig) -> None:
         super().__init__()
-        require(
-            1 <= config.levels <= depth,
-            f"levels is {config.levels}, but must be from 1 to the backbone's {depth} layers.",
-        )
         self.levels = config.levels
         self._order = [level - 1 for level in config.layer_order] or list(range(config.levels))
         self.local_context = LocalContext(width, config.dropout) if config.local_context else None
