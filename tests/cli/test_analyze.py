@@ -21,7 +21,7 @@ from aspectra.tables import read_results
 class Fake:
     """Finds "good X" and "bad X". The text "STOP" calls `stop`."""
 
-    name, fingerprint, languages, block_size = "fake", "1", ("en",), 4
+    name, method, fingerprint, languages, block_size = "fake", "spans", "1", ("en",), 4
 
     def __init__(self):
         self.seen, self.options, self.stop = [], None, lambda: None

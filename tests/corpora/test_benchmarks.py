@@ -150,6 +150,7 @@ def test_every_entry_is_pinned_and_has_a_reader():
 
 def test_what_derives_from_semeval_or_is_non_commercial_is_restricted():
     barred = "lap14|rest1|hotel15|asgcn|asqp|aste|tasd|acos-rest16|mabsa-restaurant|text-hotels-chi|export"
+    barred += "|text-subjqa-restaurants"
     assert {b.id for b in BENCHMARKS.values() if b.restricted} == {
         n for n in BENCHMARKS if re.match(barred, n)
     }
