@@ -53,7 +53,7 @@ def main(bench: Bench) -> None:
                 one.bar([at + 0.4 * side - 0.2 for at in range(3)], result[kind], 0.4, label=label)
             one.set(title=name.removesuffix(" DABS"), ylabel="mean depth weight, %")
             one.set_xticks(range(3), list(bands(6)))
-            one.margins(y=0.3)
+            one.set(ylim=(0, 125), yticks=range(0, 101, 20))  # With room for the legend.
             one.legend(frameon=False)
 
 
