@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 
 import cases
-from record import review_sentences, save
+from record import found_in, review_sentences, save
 
 import aspectra
-from aspectra import Analyzer, Mention
+from aspectra import Analyzer
 from aspectra.corpora import load_corpus
 from aspectra.scoring import calibration, evaluate, score
 from aspectra.training.harmonise import harmonise
@@ -26,10 +26,6 @@ IN_DOMAIN = (
     *(f"dmaste-{domain}" for domain in ("beauty", "electronics", "fashion", "home")),
 )
 GIVEN = ("rest14", "lap14", "mams")
-
-
-def found_in(analyzer: Analyzer, corpus: Corpus) -> list[tuple[Mention, ...]]:
-    return [document.mentions for document in analyzer.pipe(example.text for example in corpus.examples)]
 
 
 def in_float(folder: Path) -> Analyzer:

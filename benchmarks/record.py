@@ -64,6 +64,11 @@ def peak_mb(usage: Any) -> float:
     return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 
+def found_in(analyzer: Any, corpus: Any) -> list[Any]:
+    """The mentions of each example."""
+    return [document.mentions for document in analyzer.pipe(example.text for example in corpus.examples)]
+
+
 def review_sentences() -> list[str]:
     """The distinct sentences of the SemEval 2014 laptop and restaurant test sets that have an aspect."""
     from aspectra.corpora import load_corpus

@@ -5,6 +5,7 @@ from statistics import fmean
 from typing import Any
 
 from markdown_tables import NOT_RUN, ranged, spread
+from record import found_in
 from runs import SEEDS, Bench, Spec, note
 
 _STEPS = 600  # Of DOT's main stage on ASQP Rest15. Its first stage adds a third.
@@ -31,10 +32,6 @@ def small(variant: str = "DOT") -> Spec:
 def on(data: str, backbone: str) -> Spec:
     changes = {"sources": [{"data": data}], "backbone.name": f"google-t5/{backbone}"}
     return Spec(f"{backbone} {data} DOT", "dot/short", changes)
-
-
-def found_in(analyzer: Any, corpus: Any) -> list[Any]:
-    return [document.mentions for document in analyzer.pipe(example.text for example in corpus.examples)]
 
 
 def train_all(bench: Bench, specs: Iterable[Spec], export: bool = False) -> None:

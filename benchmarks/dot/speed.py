@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from markdown_tables import table
-from record import load, save
+from record import found_in, load, save
 from runs import Bench
 
-from dot.common import found_in, small
+from dot.common import small
 
 MVP = "MvP, 5 views"
 PLAIN = "DOT through plain `generate`, fp32"

@@ -1,10 +1,10 @@
 """Across domains: models trained on ASQP Rest15 (SemEval) find triplets in MEMD Restaurant (Yelp)."""
 
 from markdown_tables import ranged, table
-from record import load, save
+from record import found_in, load, save
 from runs import Bench
 
-from dot.common import found_in, small
+from dot.common import small
 
 NAMES = ("DOT", "MvP, 5 views")
 SETS = ("asqp-rest15", "memd-restaurant")

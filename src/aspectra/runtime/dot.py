@@ -13,7 +13,7 @@ from aspectra.generative.constraints import Item, Parser
 from aspectra.generative.templates import Templates, placed
 from aspectra.generative.views import one_each, shuffled
 from aspectra.runtime import greedy
-from aspectra.runtime.batches import padded
+from aspectra.runtime.batches import Arrays, padded
 from aspectra.runtime.categories import Entries, Names, wording
 from aspectra.runtime.decoding import DIGITS, Ask, Decoder, Options, calibrated, sentiment_scores
 from aspectra.runtime.engine import Engine
@@ -33,6 +33,12 @@ class Draft(NamedTuple):
     row: int
     source: list[int]
     parser: Parser
+
+
+def ranker_inputs(segments: Sequence[Segment], texts: Sequence[Sequence[int]], start: int) -> Arrays:
+    """To teacher-force each of `texts` on each of `segments`."""
+    shifted = padded([[start, *text[:-1]] for text in texts])
+    return padded([s.tokens for s in segments]) | {"texts": shifted["tokens"], "counted": shifted["mask"]}
 
 
 class DotDecoder(Decoder):
@@ -70,8 +76,9 @@ class DotDecoder(Decoder):
         found = []
         for start in range(0, len(segments), _RANKED_TOGETHER):
             part = segments[start : start + _RANKED_TOGETHER]
-            texts = padded([[self.generation.start, *self.templates.spelled(part[0], v)[:-1]] for v in views])
-            inputs = padded([s.tokens for s in part]) | {"texts": texts["tokens"], "counted": texts["mask"]}
+            inputs = ranker_inputs(
+                part, [self.templates.spelled(part[0], v) for v in views], self.generation.start
+            )
             for entropies in self.engine.run(RANKER, inputs)["entropy"]:
                 found.append([views[at] for at in np.argsort(entropies, kind="stable")])
         return found

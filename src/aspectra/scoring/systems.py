@@ -6,7 +6,7 @@ from typing import Protocol
 
 from aspectra.errors import AspectraError, ModelError
 from aspectra.scoring.tasks import Predictions
-from aspectra.types import Corpus, Document, Input, Mention, Status
+from aspectra.types import Corpus, Document, Input, Status
 
 
 class System(Protocol):
@@ -62,11 +62,10 @@ def ask(analyzer: System, corpus: Corpus) -> Answers:
     if found is None:
         found = run("Extraction", texts)
 
-    given: list[Sequence[Mention]] | None = None
+    given: Predictions | None = None
     questions = _questions(corpus)
     if questions and (replies := run("Sentiment of given aspects", list(questions.values()))) is not None:
-        by_index = dict(zip(questions, replies, strict=True))
-        given = [by_index.get(index, ()) for index in range(len(texts))]
+        given = _by_example(corpus, questions, replies)
     if found is None and given is None:
         raise ModelError(f"{analyzer.name} cannot be scored on {corpus.name}: {refusals[0]}")
     return Answers(analyzer.name, found, given, tuple(notes))
@@ -86,8 +85,12 @@ def answers_in_file(name: str, predictions: Predictions, corpus: Corpus, notes: 
 def given_answers(analyzer: System, corpus: Corpus) -> Predictions:
     """For each example, the mentions for its labelled aspects."""
     questions = _questions(corpus)
-    replies = dict(zip(questions, analyzer.pipe(questions.values()), strict=True))
-    return [replies[index].mentions if index in replies else () for index in range(len(corpus.examples))]
+    return _by_example(corpus, questions, [reply.mentions for reply in analyzer.pipe(questions.values())])
+
+
+def _by_example(corpus: Corpus, asked: Iterable[int], replies: Predictions) -> Predictions:
+    by_index = dict(zip(asked, replies, strict=True))
+    return [by_index.get(index, ()) for index in range(len(corpus.examples))]
 
 
 def _questions(corpus: Corpus) -> dict[int, Input]:

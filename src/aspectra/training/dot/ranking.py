@@ -13,7 +13,7 @@ import torch
 from aspectra.corpora.download import cache_folder
 from aspectra.generative.templates import Templates
 from aspectra.nn.writer import Writer
-from aspectra.runtime.batches import padded
+from aspectra.runtime.dot import ranker_inputs
 from aspectra.training.graphs import tensors
 from aspectra.training.units import Unit
 
@@ -25,9 +25,8 @@ def entropies(
     """Each view's mean entropy over `units`, when their first quads are teacher-forced in that view."""
     total = torch.zeros(len(views))
     for unit in units:
-        spelled = (templates.spelled(unit.segment, view, unit.mentions[0]) for view in views)
-        texts = padded([[start, *tokens[:-1]] for tokens in spelled])
-        inputs = padded([unit.segment.tokens]) | {"texts": texts["tokens"], "counted": texts["mask"]}
+        spelled = [templates.spelled(unit.segment, view, unit.mentions[0]) for view in views]
+        inputs = ranker_inputs([unit.segment], spelled, start)
         total += writer.eval().entropy(**tensors(inputs, writer))[0].cpu()
     return [float(entropy) / len(units) for entropy in total]
 

@@ -12,6 +12,7 @@ from aspectra.nn.naming import Naming
 from aspectra.runtime.batches import encoder_inputs
 from aspectra.runtime.categories import wording
 from aspectra.text.segments import Segmenter
+from aspectra.training.graphs import tensors
 from aspectra.training.recipe import SpansRecipe
 from aspectra.training.units import Unit
 
@@ -68,9 +69,8 @@ class CategoryLoss(nn.Module):
     @torch.no_grad()
     def refresh(self, extractor: Extractor, step: int) -> None:
         if self._segments and step % _REFRESH_STEPS == 0:
-            arrays = encoder_inputs(self._segments).values()
-            inputs = (torch.as_tensor(array, device=self.phrases.device) for array in arrays)
-            self.phrases.copy_(extractor.eval().encode(*inputs).phrase)
+            inputs = tensors(encoder_inputs(self._segments), extractor)
+            self.phrases.copy_(extractor.eval().encode(**inputs).phrase)
             extractor.train()
 
     def logits(self, topics: Tensor, vectors: Tensor, groups: Tensor) -> Tensor:

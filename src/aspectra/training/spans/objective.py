@@ -22,6 +22,7 @@ from aspectra.runtime.queries import (
     pair_up,
     reader_inputs,
 )
+from aspectra.training.graphs import tensors
 from aspectra.training.spans.naming import CategoryLoss
 from aspectra.training.units import Unit
 
@@ -51,9 +52,7 @@ class SpansObjective(nn.Module):
         style = functional.one_hot(
             self._tensor([u.style for u in units]), self.extractor.style.shape[1]
         ).float()
-        inputs = {
-            name: self._tensor(array) for name, array in encoder_inputs(segments, self._padding).items()
-        }
+        inputs = tensors(encoder_inputs(segments, self._padding), self.extractor)
         encoding = self.extractor.encode(**inputs, style=style)
         logits = encoding.spans.float()
         loss = self._span_loss(units, logits)
@@ -75,7 +74,7 @@ class SpansObjective(nn.Module):
             if label.aspect.explicit and (label.opinion != NO_OPINION or self._pairs_always)
         ]
         queries = [*pairs, *(Query(*key) for key in list(index)[len(pairs) :])]
-        asked = {name: self._tensor(array) for name, array in reader_inputs(segments, queries).items()}
+        asked = tensors(reader_inputs(segments, queries), self.extractor)
         answers = self.extractor.answer(encoding.substrate, encoding.words, **asked, style=style)
 
         mention = answers.mention[: len(pairs)].float()
