@@ -1,10 +1,11 @@
 """The settings of the generator that are compared, and how a run of one is scored."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from statistics import fmean
 from typing import Any
 
 from markdown_tables import NOT_RUN, ranged, spread
+from quads import measured
 from record import found_in
 from runs import SEEDS, Bench, Spec, note
 
@@ -42,39 +43,13 @@ def train_all(bench: Bench, specs: Iterable[Spec], export: bool = False) -> None
     for spec, seed in bench.pending(specs, SEEDS[:1]):
         run = bench.trained(spec, seed)
         test = load_corpus(run.recipe.sources[0].data, "test")
-        scores = {"steps": run.record["steps"], "float": _measured(test, found_in(run.analyzer(), test))}
+        scores = {"steps": run.record["steps"], "float": measured(test, found_in(run.analyzer(), test))}
         if run.generation.counted:
             scores["count_accuracy"] = round(100 * run.count_accuracy([test]), 2)
         if export:
-            scores["int8"] = _measured(test, found_in(aspectra.load(bench.exported(spec, seed, run)), test))
+            scores["int8"] = measured(test, found_in(aspectra.load(bench.exported(spec, seed, run)), test))
         note(spec, run, views=run.generation.views[: run.generation.used], **scores)
         run.remove_checkpoints()
-
-
-def _measured(corpus: Any, found: Sequence[Any]) -> dict[str, Any]:
-    from dataclasses import replace
-
-    from aspectra.scoring import score
-
-    strict = score(corpus, found, "quad")
-    result = {
-        "f1": round(100 * strict.f1, 2),
-        "interval": [round(100 * edge, 2) for edge in strict.interval],
-        "filtered": round(100 * score(corpus, found, "quad", resamples=0, filtered=True).f1, 2),
-    }
-    kinds = {
-        "explicit": lambda m: m.aspect and m.opinion,
-        "implicit aspect": lambda m: not m.aspect,
-        "implicit opinion": lambda m: not m.opinion,
-    }
-    for kind, holds in kinds.items():
-        examples = tuple(replace(e, mentions=tuple(filter(holds, e.mentions))) for e in corpus.examples)
-        if any(example.mentions for example in examples):
-            own = [list(filter(holds, mentions)) for mentions in found]
-            result[kind] = round(
-                100 * score(replace(corpus, examples=examples), own, "quad", resamples=0).f1, 2
-            )
-    return result
 
 
 COLUMNS = ("dev F1", "strict F1", "filtered F1", "count accuracy")

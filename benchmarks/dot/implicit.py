@@ -1,12 +1,12 @@
 """DOT on t5-small and ACOS Restaurant, whose opinions may be implicit."""
 
 from markdown_tables import table
+from quads import KINDS
 from runs import SEEDS, Bench
 
 from dot.common import COLUMNS, cells, on, train_all
 
 SPEC = on("acos-rest16", "t5-small")
-KINDS = ("explicit", "implicit aspect", "implicit opinion")
 
 
 def main(bench: Bench) -> None:

@@ -1,12 +1,12 @@
 """DOT on t5-base against its paper."""
 
 from markdown_tables import table
+from quads import QUOTED
 from runs import SEEDS, Bench
 
 from dot.common import COLUMNS, cells, on, train_all
 
-# Quad F1 as the DOT paper gives it: Paraphrase and MvP strict, and DOT filtered.
-PAPER = {"asqp-rest15": (46.93, 51.04, 51.91), "asqp-rest16": (57.93, 60.39, 61.24)}
+PAPER = {data: QUOTED[data] for data in ("asqp-rest15", "asqp-rest16")}
 
 
 def main(bench: Bench) -> None:

@@ -1,12 +1,12 @@
 """Inference time on t5-small over the test split of ASQP Rest15, in one run. Run it on an idle machine."""
 
-import time
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from markdown_tables import table
-from record import found_in, load, save
+from quads import race, race_table
+from record import load, save
 from runs import Bench
 
 from dot.common import small
@@ -18,7 +18,6 @@ PLAIN = "DOT through plain `generate`, fp32"
 def main(bench: Bench) -> None:
     import aspectra
     from aspectra.corpora import load_corpus
-    from aspectra.scoring import score
     from dot.plain import plain
 
     if load("dot/speed"):
@@ -27,16 +26,7 @@ def main(bench: Bench) -> None:
     systems = {name: aspectra.load(bench.exported(small(name))) for name in ("DOT", "Paraphrase", MVP)}
     systems["MvP, 15 views"] = _with_views(bench.exported(small(MVP)), 15)
     systems[PLAIN] = plain(bench.exported(small()))
-    rows, found = {}, {}
-    for name, analyzer in systems.items():
-        analyzer("The soup was cold.")
-        started = time.perf_counter()
-        found[name] = found_in(analyzer, corpus)
-        seconds = time.perf_counter() - started
-        rows[name] = {
-            "seconds": round(seconds, 2),
-            "f1": round(100 * score(corpus, found[name], "quad").f1, 2),
-        }
+    rows, found = race(systems, corpus)
     alone = [systems["DOT"](example.text).mentions for example in corpus.examples]
     result = {
         "sentences": len(corpus.examples),
@@ -69,20 +59,8 @@ def _shared(first: list[Any], second: list[Any]) -> dict[str, int]:
 def results() -> str:
     if not (result := load("dot/speed")):
         return table((), [])
-    systems, count = result["systems"], result["sentences"]
-    rows = (
-        (
-            name,
-            run["seconds"],
-            round(count / run["seconds"]),
-            run["seconds"] / systems["DOT"]["seconds"],
-            run["f1"],
-        )
-        for name, run in systems.items()
-    )
-    header = (f"{count} sentences", "seconds", "a second", "times DOT's time", "strict F1")
     plain, alone = result["tuned_and_plain"], result["batched_and_alone"]
     return (
-        f"{table(header, rows)}\n\nOf DOT's {plain['quads']} quads, the plain path writes {plain['same']} "
-        f"too, and {alone['same']} are the same with each sentence alone."
+        f"{race_table(result, 'DOT')}\n\nOf DOT's {plain['quads']} quads, the plain path writes "
+        f"{plain['same']} too, and {alone['same']} are the same with each sentence alone."
     )

@@ -3,8 +3,10 @@
 import os
 import random
 from collections import Counter
+from itertools import product
 from pathlib import Path
 
+import numpy as np
 import pytest
 from tokenizers import Tokenizer
 
@@ -15,11 +17,13 @@ from aspectra.text.segments import Segmenter
 from aspectra.training.dataset import Dataset, load_corpora
 from aspectra.training.harmonise import harmonise, splice
 from aspectra.training.leaks import HeldOut, text_key
-from aspectra.training.recipe import Recipe, Schedule, Source, read_recipe
-from aspectra.training.units import Label, labels, sentences
+from aspectra.training.recipe import Recipe, Schedule, Source, Variation, read_recipe
+from aspectra.training.spans.variation import Varier
+from aspectra.training.units import Label, Unit, labels, sentences
 from aspectra.types import Corpus, Coverage, Example, Mention, Sentiment, Span
 
-SEGMENTER = Segmenter(Tokenizer.from_file(str(BUNDLED / "tokenizer.json")), 96, "en")
+TOKENIZER = Tokenizer.from_file(str(BUNDLED / "tokenizer.json"))
+SEGMENTER = Segmenter(TOKENIZER, 96, "en")
 RECIPE = Path(__file__).parents[2] / "benchmarks" / "recipes" / "en-small.toml"
 
 
@@ -100,6 +104,43 @@ def test_the_dev_split_shares_no_text_and_batches_follow_the_weights():
     assert Counter(u.text for epoch in epochs for batch in epoch for u in batch) == dict.fromkeys(train, 2)
     lengths = [[len(unit.segment.tokens) for unit in batch] for batch in epochs[0]]
     assert max(max(batch) - min(batch) for batch in lengths) <= 1
+
+
+def varied(examples, shares, held_out=()):
+    """All that two hundred readings make of the first example."""
+    units = [
+        Unit(e.text, segment, labels(e, segment, Coverage(), 10), Coverage(), 0, 0)
+        for e in examples
+        for segment in SEGMENTER(e.text)
+    ]
+    vary, rng = Varier(shares, units, SEGMENTER, TOKENIZER, held_out, 10), random.Random(0)
+    return [vary(units[0], rng) for _ in range(200)]
+
+
+def test_a_term_is_swapped_only_for_one_that_is_labelled_alike():
+    examples = [
+        example("Good tea today", ("tea", "Good")),
+        example("The apple pie was very fine", ("apple pie", "very fine")),
+        example("Sour milk", ("milk", "Sour"), sentiment=Sentiment.NEGATIVE),
+    ]
+    units = varied(examples, Variation(swap=0.5, mask=0), [HeldOut(["Good milk today"])])
+    found = {(u.text, m.opinion.text, m.aspect.text, m.sentiment) for u in units for m in u.mentions}
+    allowed = set(product(["Good", "very fine"], ["tea", "apple pie", "milk"])) - {("Good", "milk")}
+    assert found == {
+        (f"{opinion} {aspect} today", opinion, aspect, "positive") for opinion, aspect in allowed
+    }
+
+
+def test_overlapping_terms_are_not_swapped():
+    examples = [example("A fine wine list", ("wine list", "fine wine")), example("Good tea", ("tea", "Good"))]
+    assert {unit.text for unit in varied(examples, Variation(swap=1, mask=0))} == {"A fine wine list"}
+
+
+def test_masking_takes_its_share_of_the_words_and_no_special_token():
+    units = varied([example("Good tea today", ("tea", "Good"))], Variation(swap=0, mask=0.25))
+    masked = (np.array([unit.segment.tokens for unit in units]) == TOKENIZER.token_to_id("[MASK]")).mean(0)
+    assert masked[0] == masked[-1] == 0
+    assert masked[1:-1] == pytest.approx([0.25] * 3, abs=0.08)
 
 
 def test_the_broad_categories():

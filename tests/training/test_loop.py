@@ -39,9 +39,9 @@ def test_a_killed_run_resumes_to_the_very_same_weights(recipe_file, tmp_path):
     recipe = read_recipe(recipe_file, {"schedule.epochs": 2, "schedule.checkpoint_seconds": 0})
     straight, steps = weights_after(recipe, tmp_path / "straight")
     with pytest.raises(KeyboardInterrupt):
-        weights_after(recipe, tmp_path / "killed", killed_at=12)
+        weights_after(recipe, tmp_path / "killed", killed_at=14)
     resumed, later = weights_after(recipe, tmp_path / "killed")
-    assert later == steps[12:]
+    assert later == steps[14:]
     torch.testing.assert_close(resumed, straight, rtol=0, atol=0)
 
     with pytest.raises(InputError, match="other settings or data"):
@@ -78,6 +78,21 @@ def test_the_best_epoch_on_dev_is_kept(tmp_path, keep_best, kept):
     scores = fit(task, Schedule(epochs=3), 0, new_accelerator(), Checkpoint(tmp_path / "c", ""), QUIET)
     assert [epoch["dev"] for epoch in scores] == [0.2, 0.9, 0.5]
     assert len(set(seen)) == 3 and model.weight.item() == seen[kept]
+
+
+@pytest.mark.parametrize(("share", "count"), [(0, 1), (0.5, 3), (1, 6)])
+def test_the_last_epoch_is_scored_and_kept_as_the_mean_of_the_last_steps(tmp_path, share, count):
+    def trained(average):
+        torch.manual_seed(0)
+        model = Climb(1, 1)
+        task = Task(model, model, 0.1, 0.1, lambda epoch: [None], lambda: {"w": model.weight.item()}, False)
+        checkpoint = Checkpoint(tmp_path / repr(average), "")
+        scores = fit(task, Schedule(epochs=6, average=average), 0, new_accelerator(), checkpoint, QUIET)
+        return [epoch["w"] for epoch in scores], model.weight.item()
+
+    (plain, _), (averaged, kept) = trained(0.0), trained(share)
+    assert averaged[:-1] == plain[:-1]
+    assert kept == averaged[-1] == pytest.approx(sum(plain[-count:]) / count)
 
 
 def test_only_some_epochs_are_scored_and_a_finished_run_is_not_trained_again(tmp_path):

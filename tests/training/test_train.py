@@ -3,20 +3,23 @@
 import json
 import shutil
 import sys
+from dataclasses import replace
 
 import numpy as np
 import onnx
 import pytest
 import torch
 from click.testing import CliRunner
+from rich.console import Console
 from tokenizers import Tokenizer
 
 import aspectra
 from aspectra.cli import main
+from aspectra.runtime.analyzer import Analyzer
 from aspectra.runtime.batches import encoder_inputs
 from aspectra.runtime.engine import OnnxEngine, session
-from aspectra.runtime.folder import BUNDLED, read_manifest
-from aspectra.runtime.manifest import ENCODER, READER
+from aspectra.runtime.folder import BUNDLED, read_manifest, read_tokenizer
+from aspectra.runtime.manifest import ENCODER, READER, Calibration, Thresholds
 from aspectra.runtime.queries import best_terms, pair_up, reader_inputs
 from aspectra.text.segments import Segmenter
 from aspectra.training.export import export
@@ -24,6 +27,7 @@ from aspectra.training.graphs import TorchEngine
 from aspectra.training.recipe import read_recipe
 from aspectra.training.saving import replacing
 from aspectra.training.spans.graphs import graphs
+from aspectra.training.spans.run import SpansRun
 from aspectra.training.weights import compact_weights, restore
 from aspectra.types import Coverage
 
@@ -60,6 +64,33 @@ def test_the_folder_has_learned_the_toy_language(trained):
     assert [m.sentiment for m in aspectra.load(trained)(TEXTS[0], aspects=["waiter"]).mentions] == [
         "positive"
     ]
+
+
+def test_doubt_about_its_own_categories_lowers_a_score_whatever_the_caller_names(trained):
+    manifest, tokenizer = read_manifest(trained), read_tokenizer(trained)
+    engine = OnnxEngine(trained, manifest)
+
+    def scores(changes, **options):
+        changed = replace(manifest, calibration=Calibration(), thresholds=Thresholds(mention=0.2), **changes)
+        return [m.confidence for m in Analyzer(changed, tokenizer, engine)(TEXTS[1], **options).mentions]
+
+    twins = {"categories": ("Rooms", "rooms"), "weighs_categories": True}
+    [plain] = scores({"weighs_categories": False})
+    assert scores(twins) == scores(twins, categories=["price"]) == [pytest.approx(plain / 2, abs=1e-3)]
+
+
+@pytest.mark.parametrize(
+    ("changes", "weighed"),
+    [
+        ({}, True),
+        ({"selection.task": "triplet"}, False),
+        ({"categories": [[".", "all"]]}, False),
+        ({"selection.dev_limit": 5}, False),
+    ],
+)
+def test_categories_are_weighed_only_where_dev_judges_them(recipe_file, labels_file, changes, weighed):
+    recipe = read_recipe(recipe_file, {"selection.dev": [str(labels_file)], **changes})
+    assert SpansRun(recipe, "toy", Console(quiet=True)).manifest.weighs_categories is weighed
 
 
 def test_the_folder_is_all_that_is_left_and_names_no_path(trained, tmp_path_factory):
@@ -180,6 +211,8 @@ def test_a_failed_write_leaves_the_old_folder_and_a_good_one_keeps_other_files(t
         (("freeze_embeddings = false", "layers = 5"), "layers is 5"),
         (("tiny-bert", "no-such"), "cannot be loaded"),
         (("steps = 100", "steps = 0"), "naming.steps must be above 0"),
+        (("sources =", "variation.swap = 2\nsources ="), "variation.swap is a share, from 0 to 1, not 2"),
+        (("epochs = 25", "average = 5"), "average is a share of the steps, from 0 to 1, not 5"),
         (("sources =", "sources"), "is not TOML"),
         (("sources =", "# "), "nothing to train on"),
         (("sources =", "extends = 'bad.toml'\nsources ="), "extends itself"),

@@ -14,10 +14,12 @@ from aspectra.nn.substrate import CoreConfig, Dora, masked_mean
 from aspectra.runtime.queries import Role
 
 _FAR = 24
+_NEAR = 8
 
 
 @dataclass(frozen=True)
 class ExtractorConfig(CoreConfig):
+    depth_gru: bool = False
     max_span_words: int = 10
     span_width: int = 192
     """The hidden width of the span scorer and of the pool between a pair's terms."""
@@ -119,6 +121,25 @@ class PairQuery(nn.Module):
         return self.norm(query), wording.index_select(0, a) + wording.index_select(0, o)
 
 
+class Places(nn.Module):
+    """Where each token stands from a pair's aspect and its opinion, up to `_NEAR` tokens to either side."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.table = nn.Parameter(0.05 * torch.randn(2, 2 * _NEAR + 2, width))
+
+    def forward(self, terms: Tensor, pairs: Tensor, tokens: int) -> Tensor:
+        _, first, last, role = terms.unsqueeze(-1).unbind(1)
+        position = torch.arange(tokens, device=terms.device)
+        offset = ((position - last).clamp(min=0) + (position - first).clamp(max=0)).clamp(-_NEAR, _NEAR)
+        rows = torch.where(role <= Role.OPINION.value, offset + _NEAR, 2 * _NEAR + 1)
+        aspect, opinion = (
+            functional.embedding(rows.index_select(0, pairs[:, half]), 4 * self.table[half])
+            for half in (0, 1)
+        )
+        return aspect + opinion
+
+
 class Extractor(nn.Module):
     """`encode` runs once a sentence, and `answer` for any queries. Each becomes one ONNX graph.
 
@@ -137,6 +158,7 @@ class Extractor(nn.Module):
         self.acbs = Acbs(width, backbone.config.num_attention_heads, config)
         self.spans = SpanScorer(width, config, styles)
         self.query = PairQuery(width, config)
+        self.places = Places(config.selector_width or width)
         self.dropout = nn.Dropout(config.dropout)
         self.mention_hidden = nn.Linear(2 * width, width)
         self.mention = Styled(width, 1, styles)
@@ -178,7 +200,7 @@ class Extractor(nn.Module):
         """
         sentence = terms[:, 0][pairs[:, 0]]
         query, wording = self.query(substrate.states, terms, pairs)
-        read = self.acbs(substrate, query, sentence)
+        read = self.acbs(substrate, query, sentence, self.places(terms, pairs, substrate.mask.shape[1]))
         features = self.dropout(torch.cat([read.hidden, query], -1))
         mention = self.mention(
             self.mention_hidden(features), self.style if style is None else style[sentence]

@@ -18,8 +18,8 @@ class Naming(nn.Module):
         self.judgement = mlp(2 * width, hidden, width, dropout)
         self.context = nn.Linear(width, width)
         nn.init.eye_(self.context.weight)
-        # Word embeddings keep the meanings that fine-tuning wears off the states. Only a teacher can say what
-        # to make of them, so this part is silent and fixed outside the teaching stage.
+        # Word embeddings keep the meanings that fine-tuning wears off the states. This part learns in a new
+        # network and from a teacher. Fine-tuning leaves it fixed, as a few labels would undo those lessons.
         self.lexical = nn.Linear(word_width, width, bias=False).requires_grad_(False)
         nn.init.zeros_(self.lexical.weight)
 

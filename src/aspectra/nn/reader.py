@@ -67,14 +67,20 @@ class Acbs(nn.Module):
         context = self.attention(states, mask)
         return Substrate(states, context, self.token_key(context), levels, mask)
 
-    def forward(self, substrate: Substrate, query: Tensor, sentence: Tensor) -> Read:
-        """Read for each `query` [q, d] from its `sentence` [q] of the batch."""
+    def forward(
+        self, substrate: Substrate, query: Tensor, sentence: Tensor, places: Tensor | None = None
+    ) -> Read:
+        """Read for each `query` [q, d] from its `sentence` [q] of the batch.
+
+        `places` [q, n, selector width] tells the token gates where each token stands. The paper has none.
+        """
         context, keys, levels, mask, pooled = (
             part.index_select(0, sentence)
             for part in (*substrate[1:], masked_mean(substrate.context, substrate.mask))
         )
         gates = mask
         if self._config.token_selection:
+            keys = keys if places is None else keys + places
             scores = self.token_gate(functional.gelu(keys + self.token_query(query).unsqueeze(1)))
             # A sigmoid. ONNX Runtime's own rounds off tiny gates, which matter once divided by their sum.
             gates = torch.exp(-functional.softplus(-scores.squeeze(-1))) * mask

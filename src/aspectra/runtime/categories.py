@@ -15,6 +15,8 @@ Categories = Iterable[str] | Mapping[str, str | None]
 Entries = Sequence[tuple[str, str]]
 """Each category's name, with the words that a model reads for it."""
 
+SCALE = 16.0
+"""What turns the cosine of a topic and a name into a logit."""
 _BONUS = 0.1
 _FILLERS = {"", "a", "an", "and", "at", "for", "in", "of", "on", "or", "the", "to", "with"}
 

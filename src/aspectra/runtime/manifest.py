@@ -50,6 +50,8 @@ class Manifest:
     """Whether the model reads every word as if a space stood before it, and every mark as if none did."""
     paired: bool = False
     """Whether the model encodes the sentence again with each aspect, as a baseline of `dabs` does."""
+    weighs_categories: bool = False
+    """Whether a pair's score falls with the doubt about which of `categories` it has."""
     generation: Generation | None = None
     sentiments: tuple[str, ...] = SENTIMENTS
     categories: tuple[str, ...] = ()

@@ -1,13 +1,13 @@
 """The `spans` method at inference: pair up the best spans, read each pair, and keep the best."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from aspectra.errors import InputError
 from aspectra.runtime.batches import Array, Arrays, encoder_inputs
-from aspectra.runtime.categories import Entries, Names, wording
+from aspectra.runtime.categories import SCALE, Entries, Names, wording
 from aspectra.runtime.decoding import (
     DIGITS,
     Ask,
@@ -32,14 +32,18 @@ class SpansDecoder(Decoder):
         self._name_vector = lru_cache(maxsize=4096)(self._encode_name)
 
     def encode(self, segments: Sequence[Segment]) -> "_Batch":
-        return _Batch(self.engine, self.manifest, segments)
+        return _Batch(self, segments)
 
     def names(self, entries: Entries | None) -> Names:
         if entries is None:
-            own = self.manifest.categories
-            return Names.own(own, np.array([self._name_vector(wording(name)) for name in own]))
+            return self.own_names
         vectors = np.array([self._name_vector(words) for _, words in entries])
         return Names.given(entries, vectors, self.manifest.thresholds.category)
+
+    @cached_property
+    def own_names(self) -> Names:
+        own = self.manifest.categories
+        return Names.own(own, np.array([self._name_vector(wording(name)) for name in own]))
 
     def _encode_name(self, words: str) -> Array:
         segment = self.segmenter.phrase(words)
@@ -50,9 +54,10 @@ class SpansDecoder(Decoder):
 
 
 class _Batch:
-    def __init__(self, engine: Engine, manifest: Manifest, segments: Sequence[Segment]) -> None:
-        self._engine, self._manifest, self._segments = engine, manifest, segments
-        self._encoded = engine.run(ENCODER, encoder_inputs(segments))
+    def __init__(self, decoder: SpansDecoder, segments: Sequence[Segment]) -> None:
+        self._engine, self._manifest, self._segments = decoder.engine, decoder.manifest, segments
+        self._weighed = decoder.own_names.vectors if self._manifest.weighs_categories else None
+        self._encoded = self._engine.run(ENCODER, encoder_inputs(segments))
 
     def mentions(self, asks: Sequence[Ask], options: Options) -> list[list[Mention]]:
         queries, given = self._queries(asks)
@@ -63,6 +68,8 @@ class _Batch:
         answers["sentiment"] = softmax(answers["sentiment"])
         sure = answers["sentiment"].max(1)
         scores = np.exp(log_sigmoid(answers["mention"])) * sure
+        if self._weighed is not None:  # The model's own, so that a caller's names never change what is found.
+            scores *= softmax(SCALE * answers["topic"] @ self._weighed.T).max(1)
 
         chosen = [(index, float(sure[index])) for index in given]
         scores[list(given)] = -1

@@ -136,7 +136,9 @@ class Dataset:
         content = [(unit.segment.tokens, unit.labels, unit.style) for unit in self.units]
         return hashlib.sha256(repr((self._recipe, content)).encode()).hexdigest()
 
-    def batches(self, epoch: int) -> list[Sequence[Unit]]:
+    def batches(
+        self, epoch: int, vary: Callable[[Unit, random.Random], Unit] | None = None
+    ) -> list[Sequence[Unit]]:
         """Shuffled batches of like length. A source of weight under 1 goes on where it stopped."""
         drawn: list[Unit] = []
         for index, (source, units) in enumerate(zip(self._recipe.sources, self._units, strict=True)):
@@ -145,6 +147,8 @@ class Dataset:
             drawn += (order[at % len(order)] for at in range(epoch * count, (epoch + 1) * count))
         rng = random.Random(f"{self._recipe.seed} epoch {epoch}")
         rng.shuffle(drawn)
+        if vary:
+            drawn = [vary(unit, rng) for unit in drawn]
         size = self._recipe.schedule.batch_size
         batches: list[Sequence[Unit]] = []
         for start in range(0, len(drawn), _POOL * size):

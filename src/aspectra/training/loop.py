@@ -16,6 +16,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from aspectra.errors import InputError
 from aspectra.text.terminal import printable
+from aspectra.training.averaging import add_to_mean, sampled_steps
 from aspectra.training.checkpoint import Checkpoint
 from aspectra.training.recipe import Schedule
 
@@ -80,6 +81,7 @@ def fit(
     precision = autocast(schedule.precision, accelerator.device)
     per_epoch = math.ceil(len(task.batches(0)) / devices)
     steps = schedule.steps(per_epoch)
+    averaged = sampled_steps(steps, schedule.average) if schedule.average else ()
 
     state = checkpoint.load() or {"step": 0, "scores": [], "best": None, "devices": devices}
     if state["devices"] != devices:
@@ -124,6 +126,12 @@ def fit(
             optimizer.zero_grad()
 
             state["step"] = step + 1
+            if step in averaged:
+                add_to_mean(
+                    state, {n: w.detach() for n, w in task.objective.named_parameters() if w.requires_grad}
+                )
+                if step + 1 == steps:
+                    task.objective.load_state_dict(state.pop("mean"), strict=False)
             smoothed = loss.item() if math.isnan(smoothed) else 0.98 * smoothed + 0.02 * loss.item()
             progress.update(bar, advance=1, loss=smoothed)
             scored = (step + 1) % (per_epoch * schedule.validate_every) == 0 or step + 1 == steps

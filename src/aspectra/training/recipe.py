@@ -56,6 +56,8 @@ class Schedule:
     head_learning_rate: float | None = None
     warmup: float = 0.1
     weight_decay: float = 0.01
+    average: float = 0.0
+    """The last epoch's weights are the mean over this share of the steps."""
     max_steps: int | None = None
     """Shorten the whole schedule to this many steps, to try a recipe."""
     precision: str = "auto"
@@ -77,6 +79,7 @@ class Schedule:
         require(
             0 <= self.warmup < 1, f"warmup is a share of the steps, from 0 to below 1, not {self.warmup}."
         )
+        require(0 <= self.average <= 1, f"average is a share of the steps, from 0 to 1, not {self.average}.")
         require(self.precision in ("auto", "bf16", "fp32"), "precision must be 'auto', 'bf16' or 'fp32'.")
 
     def steps(self, per_epoch: int) -> int:
@@ -123,11 +126,23 @@ class Teaching:
 
 
 @dataclass(frozen=True)
+class Variation:
+    """The shares of terms and of tokens that change in each epoch; see `variation.py`."""
+
+    swap: float = 0.2
+    mask: float = 0.08
+
+    def __post_init__(self) -> None:
+        for name, share in (("swap", self.swap), ("mask", self.mask)):
+            require(0 <= share <= 1, f"variation.{name} is a share, from 0 to 1, not {share}.")
+
+
+@dataclass(frozen=True)
 class Recipe:
     """What all methods share."""
 
-    BACKBONE: ClassVar[str] = Backbone.name
-    """The default of `backbone.name`."""
+    DEFAULTS: ClassVar[dict[str, Any]] = {}
+    """Where a method's defaults differ from those of the tables that all share."""
 
     name: str = ""
     method: str = ""
@@ -160,12 +175,15 @@ class Recipe:
 
 @dataclass(frozen=True)
 class SpansRecipe(Recipe):
+    DEFAULTS: ClassVar[dict[str, Any]] = {"schedule": {"average": 0.5}}
+
     method: str = "spans"
     categories: tuple[tuple[str, ...], ...] = ()
     """[pattern, broad category] rules. The first pattern found in a set's own name decides; "" means none."""
     note: str = ""
     """A sentence for the card about the category rules, such as who wrote them."""
     model: ExtractorConfig = field(default_factory=ExtractorConfig)
+    variation: Variation = field(default_factory=Variation)
     naming: Teaching = field(default_factory=Teaching)
 
     def __post_init__(self) -> None:
@@ -193,7 +211,7 @@ class DabsRecipe(Recipe):
 
 @dataclass(frozen=True)
 class DotRecipe(Recipe):
-    BACKBONE: ClassVar[str] = "google-t5/t5-small"
+    DEFAULTS: ClassVar[dict[str, Any]] = {"backbone": {"name": "google-t5/t5-small"}}
 
     method: str = "dot"
     model: GeneratorConfig = field(default_factory=GeneratorConfig)
@@ -215,7 +233,7 @@ def read_recipe(path: Path | None, overrides: dict[str, Any]) -> Recipe:
             data["method"] = read_manifest(find(data["start_from"])).method
         choose("method", data.get("method", "spans"), METHODS)
         kind = _RECIPES[data.get("method", "spans")]
-        return settings.parse(kind, _merged({"backbone": {"name": kind.BACKBONE}}, data))
+        return settings.parse(kind, _merged(kind.DEFAULTS, data))
     except InputError as error:
         raise InputError(f"In the recipe '{path}': {error}" if path else str(error)) from error
 

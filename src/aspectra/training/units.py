@@ -39,6 +39,12 @@ class Unit:
             for aspect, opinion, sentiment, category in sorted(self.labels, key=place)
         ]
 
+    @property
+    def terms(self) -> list[Term]:
+        """The distinct terms that have words, in the order of the text."""
+        terms = {term for label in self.labels for term in (label.aspect, label.opinion) if term.explicit}
+        return sorted(terms, key=lambda term: (term.first, term))
+
     def words(self, term: Term) -> str:
         """The text of `term`, which is empty if it is implicit."""
         return span.text if (span := self._span(term)) else ""

@@ -10,13 +10,12 @@ from aspectra.errors import InputError
 from aspectra.nn.extractor import Extractor
 from aspectra.nn.naming import Naming
 from aspectra.runtime.batches import encoder_inputs
-from aspectra.runtime.categories import wording
+from aspectra.runtime.categories import SCALE, wording
 from aspectra.text.segments import Segmenter
 from aspectra.training.graphs import tensors
 from aspectra.training.recipe import SpansRecipe
 from aspectra.training.units import Unit
 
-SCALE = 16.0
 _REFRESH_STEPS = 50
 _SHOWN = 0.6
 

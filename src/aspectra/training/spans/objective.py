@@ -29,7 +29,7 @@ from aspectra.training.units import Unit
 _CANDIDATE = 0.03  # Lower than at inference, so that the pair head meets harder negatives.
 _AT_LEAST = 2
 _GIVEN_WEIGHT = 0.5
-_CATEGORY_WEIGHT = 0.15
+_CATEGORY_WEIGHT = 0.4
 
 Key = tuple[int, Term, Term]
 
@@ -115,7 +115,7 @@ class SpansObjective(nn.Module):
         counted = np.repeat(allowed_spans([unit.segment for unit in units], logits.shape)[..., None], 2, -1)
         for row, unit in enumerate(units):
             counted[row, ..., Role.OPINION] &= unit.coverage.opinions
-            for term in _gold_terms(unit):
+            for term in unit.terms:
                 targets[row, term.first, term.last - term.first, term.role] = 1
         return functional.binary_cross_entropy_with_logits(
             logits, self._tensor(targets), self._tensor(counted).float(), reduction="sum"
@@ -125,15 +125,11 @@ class SpansObjective(nn.Module):
         return torch.as_tensor(values, device=self.extractor.style.device)
 
 
-def _gold_terms(unit: Unit) -> list[Term]:
-    return [term for label in unit.labels for term in (label.aspect, label.opinion) if term.explicit]
-
-
 def _candidate_pairs(units: Sequence[Unit], logits: Array, pairs_always: bool) -> list[Query]:
     pairs: dict[Key, Query] = {}
     candidates = best_terms([unit.segment for unit in units], logits, _CANDIDATE, _AT_LEAST)
     for row, (unit, terms) in enumerate(zip(units, candidates, strict=True)):
-        for term in _gold_terms(unit):
+        for term in unit.terms:
             terms[term.role][term] = float(
                 log_sigmoid(logits[row, term.first, term.last - term.first, term.role])
             )

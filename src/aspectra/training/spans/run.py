@@ -16,6 +16,7 @@ from aspectra.runtime.categories import wording
 from aspectra.runtime.engine import Engine
 from aspectra.runtime.manifest import ENCODER, READER, Manifest
 from aspectra.runtime.queries import NO_OPINION, Query, best_terms, pair_up, reader_inputs
+from aspectra.scoring import main_task
 from aspectra.text.segments import Segment
 from aspectra.training.backbones import load_backbone
 from aspectra.training.dataset import Dataset, Loader
@@ -28,6 +29,7 @@ from aspectra.training.spans.graphs import graphs
 from aspectra.training.spans.naming import CategoryLoss
 from aspectra.training.spans.objective import SpansObjective
 from aspectra.training.spans.teaching import Teacher, teach
+from aspectra.training.spans.variation import Varier
 from aspectra.types import Corpus, Coverage
 
 _CALIBRATION_SENTENCES = 1000
@@ -46,18 +48,31 @@ class SpansRun(Run[SpansRecipe, Extractor]):
         self.manifest = replace(
             self.manifest, categories=self._categories.defaults or self.manifest.categories
         )
+        if self.chooses:  # Otherwise the threshold stays, and so must the score that it was chosen for.
+            self.manifest = replace(self.manifest, weighs_categories=self._judged_on_categories())
         self._mixes = recipe.selection.styles or ({recipe.styles[0]: 1.0},)
         self._set_style(self._mixes[0])
 
     def build(self, backbone: PreTrainedModel, tokenizer: Tokenizer) -> Extractor:
-        return Extractor(backbone, self.recipe.model, len(self.recipe.styles))
+        extractor = Extractor(backbone, self.recipe.model, len(self.recipe.styles))
+        extractor.naming.lexical.requires_grad_()
+        return extractor
 
     def prepared(self) -> Dataset:
         return Dataset(self.recipe, self.corpora, self.segmenter, self.network.config.max_span_words)
 
     def stages(self) -> Iterator[tuple[str, Task, Schedule]]:
         objective = SpansObjective(self.network, self._categories, self.start.manifest.coverage.opinions)
-        yield MAIN, self.task(objective), self.recipe.schedule
+        vary = Varier(
+            self.recipe.variation,
+            self.dataset.units,
+            self.segmenter,
+            self.start.tokenizer,
+            self.corpora.held_out,
+            self.network.config.max_span_words,
+        )
+        task = replace(self.task(objective), batches=lambda epoch: self.dataset.batches(epoch, vary))
+        yield MAIN, task, self.recipe.schedule
 
     def graphs(self) -> Graphs:
         return graphs(self.network)
@@ -95,6 +110,11 @@ class SpansRun(Run[SpansRecipe, Extractor]):
                 queries += pair_up(row, aspects, opinions, Coverage())
                 queries += (Query(row, aspect, NO_OPINION) for aspect in aspects)
             engine.run(READER, encoded | reader_inputs(segments, queries))
+
+    def _judged_on_categories(self) -> bool:
+        tasks = (self.recipe.selection.task or main_task(corpus.coverage) for corpus in self.corpora.dev)
+        own = bool(self._categories.defaults) and not self.recipe.categories
+        return own and all(task in ("quad", "tasd") for task in tasks)
 
     def _samples(self) -> list[Segment]:
         """Names and other bare phrases reach further than sentences do."""

@@ -19,12 +19,13 @@ from aspectra.nn.extractor import Extractor
 from aspectra.nn.naming import Naming
 from aspectra.nn.substrate import masked_mean
 from aspectra.runtime.batches import encoder_inputs, same_length
+from aspectra.runtime.categories import SCALE
 from aspectra.runtime.queries import NO_OPINION, Query, reader_inputs
 from aspectra.text.segments import Segment, Segmenter
 from aspectra.training.graphs import tensors
 from aspectra.training.loop import autocast, rate_factor
 from aspectra.training.recipe import SpansRecipe
-from aspectra.training.spans.naming import SCALE, CategoryLoss
+from aspectra.training.spans.naming import CategoryLoss
 from aspectra.training.units import Unit
 
 _BATCH = 256
