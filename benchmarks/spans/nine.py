@@ -7,6 +7,8 @@ from quads import KINDS, QUOTED, measured
 from record import found_in
 from runs import SEEDS, Bench, Spec, note
 
+from spans.common import in_float
+
 SETS = (*QUOTED, "memd-laptop", "memd-books", "memd-clothing", "memd-hotel")
 MEANS = {
     "mean of ASQP and ACOS": (SETS[:4], tuple(map(fmean, zip(*map(QUOTED.get, SETS[:4]), strict=True)))),
@@ -24,22 +26,26 @@ def main(bench: Bench) -> None:
 
     for spec, seed in bench.pending(map(base, SETS), SEEDS[:1]):
         run = bench.trained(spec, seed)
-        analyzer = aspectra.load(bench.exported(spec, seed, run))
+        analyzers = {"float": in_float(run), "int8": aspectra.load(bench.exported(spec, seed, run))}
         test = load_corpus(run.recipe.sources[0].data, "test")
-        note(spec, run, steps=run.record["steps"], int8=measured(test, found_in(analyzer, test)))
+        scores = {name: measured(test, found_in(analyzer, test)) for name, analyzer in analyzers.items()}
+        note(spec, run, steps=run.record["steps"], **scores)
         run.remove_checkpoints()
 
 
 def results() -> str:
-    found = {data: run["int8"] for data in SETS if (run := base(data).finished().get(SEEDS[0]))}
+    runs = {data: base(data).finished().get(SEEDS[0]) for data in SETS}
+    found = {data: run["float"] | {"int8": run["int8"]["f1"]} for data, run in runs.items() if run}
     rows = []
     for data in SETS if found else ():
         own = found.get(data, {})
         strict = ranged(own["f1"], own["interval"]) if own else NOT_RUN
-        rows.append((f"`{data}`", strict, *map(own.get, ("filtered", *KINDS)), *QUOTED.get(data, [None] * 3)))
+        rows.append(
+            (f"`{data}`", strict, *map(own.get, ("int8", "filtered", *KINDS)), *QUOTED.get(data, [None] * 3))
+        )
     for name, (sets, quoted) in MEANS.items():
         if found.keys() >= set(sets):
-            means = (fmean(found[data][key] for data in sets) for key in ("f1", "filtered"))
+            means = (fmean(found[data][key] for data in sets) for key in ("f1", "int8", "filtered"))
             rows.append((name, *means, *[None] * len(KINDS), *quoted))
-    header = ("test F1", "strict", "filtered", *KINDS, "Paraphrase, strict", "MvP, strict", "DOT, filtered")
-    return table(header, rows)
+    others = ("Paraphrase, strict", "MvP, strict", "DOT, filtered")
+    return table(("test F1", "strict", "strict in int8", "filtered", *KINDS, *others), rows)

@@ -1,6 +1,5 @@
 """What each part of `spans` adds, on a small backbone. No test split is read."""
 
-from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
@@ -9,10 +8,13 @@ from quads import KINDS, measured
 from record import found_in
 from runs import SEEDS, Bench, Spec, note
 
+from spans.common import in_float
+
 SETS = ("asqp-rest16", "acos-rest16")
 VARIANTS: dict[str, dict[str, Any]] = {
     "the defaults": {},
-    "all of DORA, with its DepthGRU": {"model.depth_gru": True},
+    "gated fusion": {"model.gated_fusion": True},
+    "gated fusion and the DepthGRU": {"model.gated_fusion": True, "model.depth_gru": True},
     "no DORA": {"model.local_context": False},
     "no depth read": {"model.levels": 1},
     "no masking": {"variation.mask": 0},
@@ -27,9 +29,8 @@ def small(data: str, variant: str) -> Spec:
 def main(bench: Bench) -> None:
     for spec, seed in bench.pending((small(data, name) for name in VARIANTS for data in SETS), SEEDS[:1]):
         run = bench.trained(spec, seed)
-        threshold, [dev] = run.before_export().threshold, run.corpora.dev
-        run.manifest = replace(run.manifest, thresholds=replace(run.manifest.thresholds, mention=threshold))
-        note(spec, run, threshold=threshold, dev=measured(dev, found_in(run.analyzer(), dev)))
+        analyzer, [dev] = in_float(run), run.corpora.dev
+        note(spec, run, threshold=run.manifest.thresholds.mention, dev=measured(dev, found_in(analyzer, dev)))
         run.remove_checkpoints()
 
 

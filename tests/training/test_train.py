@@ -153,6 +153,14 @@ def test_weights_come_back_from_the_int8_graphs(trained, tmp_path):
         assert torch.dist(weight, original[name]) <= 0.06 * original[name].norm(), name
 
 
+def test_the_bundled_network_comes_back_as_its_graphs_compute():
+    engine = TorchEngine(graphs(restore(BUNDLED)))
+    restored = Analyzer(read_manifest(BUNDLED), read_tokenizer(BUNDLED), engine)
+    again, shipped = (one(TEXTS[0], explain=True).mentions[0] for one in (restored, aspectra.load()))
+    assert again.explanation.fusion == pytest.approx(shipped.explanation.fusion, abs=0.05)
+    assert again.confidence == pytest.approx(shipped.confidence, abs=0.05)
+
+
 def test_fine_tuning_on_fifty_aspect_labels_keeps_the_model_whole(tmp_path):
     things = ["fan", "lid", "hose", "cord", "dial", "tray", "pump", "valve", "strap", "hinge"]
     verdicts = {

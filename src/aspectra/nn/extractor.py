@@ -19,7 +19,6 @@ _NEAR = 8
 
 @dataclass(frozen=True)
 class ExtractorConfig(CoreConfig):
-    depth_gru: bool = False
     max_span_words: int = 10
     span_width: int = 192
     """The hidden width of the span scorer and of the pool between a pair's terms."""

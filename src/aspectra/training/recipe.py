@@ -175,7 +175,11 @@ class Recipe:
 
 @dataclass(frozen=True)
 class SpansRecipe(Recipe):
-    DEFAULTS: ClassVar[dict[str, Any]] = {"schedule": {"average": 0.5}}
+    DEFAULTS: ClassVar[dict[str, Any]] = {
+        "schedule": {"average": 0.5},
+        # The fusion gate shuts on the tokens in the first steps, and then nothing reads them.
+        "model": {"depth_gru": False, "gated_fusion": False},
+    }
 
     method: str = "spans"
     categories: tuple[tuple[str, ...], ...] = ()
