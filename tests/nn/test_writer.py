@@ -48,3 +48,19 @@ def test_entropy_sums_over_each_views_own_tokens(model):
     logits = model(tokens[1:], decoder_input_ids=texts[2:, :3]).logits
     expected = torch.distributions.Categorical(logits=logits).entropy().sum()
     torch.testing.assert_close(found[1, 2], expected, atol=1e-4, rtol=1e-3)
+
+
+def test_leaving_out_the_padding_changes_no_state_and_no_gradient(model):
+    """Training does so. Dropout is off here, so that the two ways can be compared."""
+    model = AutoModelForSeq2SeqLM.from_config(
+        type(model.config)(**model.config.to_dict() | {"dropout_rate": 0.0})
+    )
+    writer = Writer(model, [[3], [4, 5]]).double()
+    tokens, target = torch.randint(2, 52, (3, 9)), torch.randint(2, 52, (3, 7))
+    mask = (torch.arange(9) < torch.tensor([[4], [9], [1]])).long()
+    only = (torch.arange(7) < torch.tensor([[7], [2], [5]])).long()
+    padded = writer.eval().decode(target, writer.encode(tokens, mask), mask)[0][only > 0]
+    packed = writer.train().decode(target, writer.encode(tokens, mask), mask, only=only)[0]
+    torch.testing.assert_close(packed, padded)
+    slopes = (torch.autograd.grad(states.sin().sum(), model.shared.weight) for states in (packed, padded))
+    torch.testing.assert_close(*slopes)

@@ -8,6 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from aspectra.nn.packing import Packing
+
 Cache = tuple[Tensor, Tensor]
 """One layer's keys and values, each [b, heads, tokens, size]."""
 
@@ -57,7 +59,8 @@ class Writer(nn.Module):
     def encode(self, tokens: Tensor, mask: Tensor) -> list[Cache]:
         """What each decoder layer attends to."""
         stack, padding = self.backbone.encoder, _padding(mask)
-        states = stack.dropout(self.inputs(self.backbone.shared.weight, tokens))
+        packing = Packing(mask if self.training else None)
+        states = stack.dropout(packing.pack(self.inputs(self.backbone.shared.weight, tokens)))
         places = torch.arange(tokens.shape[1], device=tokens.device)
         buckets = self._bucket(0, places - places.unsqueeze(1))
         for block in stack.block:
@@ -65,17 +68,29 @@ class Writer(nn.Module):
             if layer.SelfAttention.has_relative_attention_bias:
                 bias = layer.SelfAttention.relative_attention_bias(buckets).permute(2, 0, 1) + padding
             normed = layer.layer_norm(states)
-            read = self._attend(layer.SelfAttention, normed, self._cache(layer.SelfAttention, normed), bias)
+            cache = self._cache(layer.SelfAttention, normed, packing)
+            read = self._attend(layer.SelfAttention, normed, cache, bias, packing)
             states = block.layer[-1](states + layer.dropout(read))
         states = stack.dropout(stack.final_layer_norm(states))
-        return [self._cache(block.layer[1].EncDecAttention, states) for block in self.backbone.decoder.block]
+        return [
+            self._cache(block.layer[1].EncDecAttention, states, packing)
+            for block in self.backbone.decoder.block
+        ]
 
     def decode(
-        self, tokens: Tensor, memory: Sequence[Cache], mask: Tensor, past: Sequence[Cache] = ()
+        self,
+        tokens: Tensor,
+        memory: Sequence[Cache],
+        mask: Tensor,
+        past: Sequence[Cache] = (),
+        only: Tensor | None = None,
     ) -> tuple[Tensor, list[Cache]]:
-        """The states [b, t, d] of `tokens`, which follow `past`, and the caches grown by them."""
-        stack, padding = self.backbone.decoder, _padding(mask)
-        states = stack.dropout(self.inputs(self.backbone.shared.weight, tokens))
+        """The states [b, t, d] of `tokens`, which follow `past`, and the caches grown by them.
+
+        If the mask `only` leaves out each row's padding, the states are [n, d], of the other tokens.
+        """
+        stack, padding, packing = self.backbone.decoder, _padding(mask), Packing(only)
+        states = stack.dropout(packing.pack(self.inputs(self.backbone.shared.weight, tokens)))
         before = past[0][0].shape[2] if past else 0
         places = torch.arange(before + tokens.shape[1], device=tokens.device)
         offsets = places - (before + torch.arange(tokens.shape[1], device=tokens.device)).unsqueeze(1)
@@ -86,12 +101,14 @@ class Writer(nn.Module):
                 bias = own.SelfAttention.relative_attention_bias(self._bucket(1, offsets)).permute(2, 0, 1)
                 bias = bias - 1e9 * (offsets > 0)
             normed = own.layer_norm(states)
-            keys, values = self._cache(own.SelfAttention, normed)
+            keys, values = self._cache(own.SelfAttention, normed, packing)
             if past:
                 keys, values = torch.cat([past[index][0], keys], 2), torch.cat([past[index][1], values], 2)
             present.append((keys, values))
-            states = states + own.dropout(self._attend(own.SelfAttention, normed, present[-1], bias))
-            read = self._attend(cross.EncDecAttention, cross.layer_norm(states), memory[index], padding)
+            states = states + own.dropout(self._attend(own.SelfAttention, normed, present[-1], bias, packing))
+            read = self._attend(
+                cross.EncDecAttention, cross.layer_norm(states), memory[index], padding, packing
+            )
             states = block.layer[-1](states + cross.dropout(read))
         return stack.dropout(stack.final_layer_norm(states)) * self.scale, present
 
@@ -127,14 +144,16 @@ class Writer(nn.Module):
         heads: Tensor = states.unflatten(-1, (self.backbone.config.num_heads, -1)).transpose(1, 2)
         return heads
 
-    def _cache(self, attention: Any, states: Tensor) -> Cache:
-        return self._heads(attention.k(states)), self._heads(attention.v(states))
+    def _cache(self, attention: Any, states: Tensor, packing: Packing) -> Cache:
+        return self._heads(packing.pad(attention.k(states))), self._heads(packing.pad(attention.v(states)))
 
-    def _attend(self, attention: Any, states: Tensor, cache: Cache, bias: Tensor) -> Tensor:
-        weights = (self._heads(attention.q(states)) @ cache[0].transpose(2, 3) + bias).softmax(-1)
+    def _attend(self, attention: Any, states: Tensor, cache: Cache, bias: Tensor, packing: Packing) -> Tensor:
+        weights = (self._heads(packing.pad(attention.q(states))) @ cache[0].transpose(2, 3) + bias).softmax(
+            -1
+        )
         if self.training:
             weights = functional.dropout(weights, attention.dropout)
-        read: Tensor = attention.o((weights @ cache[1]).transpose(1, 2).flatten(2))
+        read: Tensor = attention.o(packing.pack((weights @ cache[1]).transpose(1, 2).flatten(2)))
         return read
 
 

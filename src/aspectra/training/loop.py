@@ -18,6 +18,7 @@ from aspectra.errors import InputError
 from aspectra.text.terminal import printable
 from aspectra.training.averaging import add_to_mean, sampled_steps
 from aspectra.training.checkpoint import Checkpoint
+from aspectra.training.dropout import quicken_dropout
 from aspectra.training.recipe import Schedule
 
 Scores = dict[str, float]
@@ -75,6 +76,7 @@ def fit(
     console: Console,
 ) -> list[Scores]:
     """Train, and leave the weights of the best epoch in place. Returns each scored epoch's scores."""
+    quicken_dropout(task.objective)
     model, optimizer = accelerator.prepare(task.objective, _optimizer(task, schedule, accelerator))
     peaks = [group["lr"] for group in optimizer.param_groups]
     devices, device = accelerator.num_processes, accelerator.process_index

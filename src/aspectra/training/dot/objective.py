@@ -54,7 +54,7 @@ class DotObjective(nn.Module):
 
     def forward(self, units: Sequence[Unit], step: int) -> Tensor:
         """The loss per target token of a batch."""
-        writer, lessons = self.writer, sorted(map(self._lesson, units), key=lambda lesson: len(lesson.target))
+        writer, lessons = self.writer, list(map(self._lesson, units))
         states = self._states(lessons)
         gold = torch.tensor([token for lesson in lessons for token in lesson.target], device=states.device)
         if not self._constrained:
@@ -70,17 +70,8 @@ class DotObjective(nn.Module):
         return functional.cross_entropy(logits, (choices["tokens"] == gold.unsqueeze(1)).int().argmax(1))
 
     def _states(self, lessons: Sequence[Lesson]) -> Tensor:
-        """The decoder's state before each target token. Short and long targets go apart, to save padding."""
+        """The decoder's state before each target token."""
         source = tensors(padded([lesson.source for lesson in lessons]), self.writer)
-        memory, lengths = self.writer.encode(**source), [len(lesson.target) for lesson in lessons]
-        cut = 1 + max(range(len(lengths)), key=lambda at: ((at + 1) * (lengths[-1] - lengths[at]), at))
-        found = []
-        for rows in (slice(cut), slice(cut, None)):
-            if lessons[rows]:
-                inputs = tensors(
-                    padded([[self._start, *one.target[:-1]] for one in lessons[rows]]), self.writer
-                )
-                own = [(keys[rows], values[rows]) for keys, values in memory]
-                states, _ = self.writer.decode(inputs["tokens"], own, source["mask"][rows])
-                found.append(states[inputs["mask"] > 0])
-        return torch.cat(found)
+        inputs = tensors(padded([[self._start, *lesson.target[:-1]] for lesson in lessons]), self.writer)
+        memory = self.writer.encode(**source)
+        return self.writer.decode(inputs["tokens"], memory, source["mask"], only=inputs["mask"])[0]
