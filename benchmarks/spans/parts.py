@@ -17,6 +17,7 @@ VARIANTS: dict[str, dict[str, Any]] = {
     "gated fusion and the DepthGRU": {"model.gated_fusion": True, "model.depth_gru": True},
     "no DORA": {"model.local_context": False},
     "no depth read": {"model.levels": 1},
+    "selectors of width 128": {"model.selector_width": 128},
     "no masking": {"variation.mask": 0},
     "no variation or averaging": {"variation.swap": 0, "variation.mask": 0, "schedule.average": 0},
 }

@@ -220,6 +220,7 @@ def test_a_failed_write_leaves_the_old_folder_and_a_good_one_keeps_other_files(t
         (("tiny-bert", "no-such"), "cannot be loaded"),
         (("steps = 100", "steps = 0"), "naming.steps must be above 0"),
         (("sources =", "variation.swap = 2\nsources ="), "variation.swap is a share, from 0 to 1, not 2"),
+        (("sources =", "selection.task = 'quads'\nsources ="), "no selection.task 'quads'. Choose from quad"),
         (("epochs = 25", "average = 5"), "average is a share of the steps, from 0 to 1, not 5"),
         (("sources =", "sources"), "is not TOML"),
         (("sources =", "# "), "nothing to train on"),

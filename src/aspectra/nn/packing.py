@@ -17,4 +17,4 @@ class Packing:
         if self._mask is None or self._kept is None:
             return packed
         padded = packed.new_zeros(self._mask.numel(), packed.shape[1]).index_copy_(0, self._kept, packed)
-        return padded.unflatten(0, self._mask.shape)
+        return padded.view(*self._mask.shape, -1)

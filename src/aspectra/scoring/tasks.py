@@ -8,8 +8,20 @@ from aspectra.errors import InputError
 from aspectra.scoring.stop_words import without_stop_words
 from aspectra.types import Corpus, Coverage, Mention, Span
 
-# Richest first: whether a task compares (opinions, categories) beside the aspect and the sentiment.
-TASKS = {"quad": (True, True), "triplet": (True, False), "tasd": (False, True), "pair": (False, False)}
+
+class Compared(NamedTuple):
+    """What a task compares beside the aspect and the sentiment."""
+
+    opinions: bool = False
+    categories: bool = False
+
+
+TASKS = {  # Richest first.
+    "quad": Compared(opinions=True, categories=True),
+    "triplet": Compared(opinions=True),
+    "tasd": Compared(categories=True),
+    "pair": Compared(),
+}
 
 Predictions = Sequence[Sequence[Mention]]
 

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import torch
@@ -40,6 +41,13 @@ class Task:
     """Scores of the current weights, by name. The first decides, and higher is better."""
     keep_best: bool = True
     """False keeps the last epoch, whatever its score."""
+
+    @cached_property
+    def _batches_an_epoch(self) -> int:
+        return len(self.batches(0))
+
+    def steps_an_epoch(self, devices: int) -> int:
+        return math.ceil(self._batches_an_epoch / devices)
 
 
 def new_accelerator() -> Accelerator:
@@ -81,7 +89,7 @@ def fit(
     peaks = [group["lr"] for group in optimizer.param_groups]
     devices, device = accelerator.num_processes, accelerator.process_index
     precision = autocast(schedule.precision, accelerator.device)
-    per_epoch = math.ceil(len(task.batches(0)) / devices)
+    per_epoch = task.steps_an_epoch(devices)
     steps = schedule.steps(per_epoch)
     averaged = sampled_steps(steps, schedule.average) if schedule.average else ()
 

@@ -13,6 +13,7 @@ from aspectra.nn.extractor import ExtractorConfig
 from aspectra.nn.generator import GeneratorConfig
 from aspectra.runtime.folder import find, read_manifest
 from aspectra.runtime.manifest import METHODS
+from aspectra.scoring.tasks import TASKS
 from aspectra.settings import choose, require
 
 
@@ -107,6 +108,10 @@ class Selection:
     """Mixes of styles to choose among. By default the first source's style."""
     watch: tuple[str, ...] = ()
     """Test splits to score after every epoch, for comparison with papers. They decide nothing."""
+
+    def __post_init__(self) -> None:
+        if self.task:
+            choose("selection.task", self.task, tuple(TASKS))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """What a training run does for every method: from a recipe, through the loop, to a model folder."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, astuple, replace
@@ -135,9 +134,7 @@ class Run(ABC, Generic[R, N]):
             self._checkpoints.append(checkpoint)
             epochs = fit(task, schedule, self.recipe.seed, accelerator, checkpoint, self.console)
             self.record["epochs"][stage] = list(map(rounded, epochs))
-            self.record["steps"] += schedule.steps(
-                math.ceil(len(task.batches(0)) / accelerator.num_processes)
-            )
+            self.record["steps"] += schedule.steps(task.steps_an_epoch(accelerator.num_processes))
             accelerator.free_memory()
 
     def remove_checkpoints(self) -> None:

@@ -16,7 +16,7 @@ from aspectra.runtime.categories import wording
 from aspectra.runtime.engine import Engine
 from aspectra.runtime.manifest import ENCODER, READER, Manifest
 from aspectra.runtime.queries import NO_OPINION, Query, best_terms, pair_up, reader_inputs
-from aspectra.scoring import main_task
+from aspectra.scoring.tasks import TASKS, main_task
 from aspectra.text.segments import Segment
 from aspectra.training.backbones import load_backbone
 from aspectra.training.dataset import Dataset, Loader
@@ -114,7 +114,7 @@ class SpansRun(Run[SpansRecipe, Extractor]):
     def _judged_on_categories(self) -> bool:
         tasks = (self.recipe.selection.task or main_task(corpus.coverage) for corpus in self.corpora.dev)
         own = bool(self._categories.defaults) and not self.recipe.categories
-        return own and all(task in ("quad", "tasd") for task in tasks)
+        return own and all(TASKS[task].categories for task in tasks)
 
     def _samples(self) -> list[Segment]:
         """Names and other bare phrases reach further than sentences do."""
