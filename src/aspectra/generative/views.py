@@ -41,6 +41,10 @@ class Generation:
             and all({"A", "S"} <= set(view) <= set("ACOS") for view in self.views)
         )
 
+    def offered(self, ranked: Sequence[str], count: int = 0) -> list[str]:
+        """The views of one sequence: `count` of them after a first stage, or else as many as may be used."""
+        return one_each(ranked, count if self.counted else self.max_quads)
+
 
 def all_views(coverage: Coverage) -> tuple[str, ...]:
     """Every order of the roles that `coverage` labels: 24 for quads."""

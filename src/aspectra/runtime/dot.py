@@ -11,7 +11,7 @@ import numpy as np
 from aspectra.errors import InputError
 from aspectra.generative.constraints import Item, Parser
 from aspectra.generative.templates import Templates, placed
-from aspectra.generative.views import one_each, shuffled
+from aspectra.generative.views import shuffled
 from aspectra.runtime import greedy
 from aspectra.runtime.batches import Arrays, padded
 from aspectra.runtime.categories import Entries, Names, wording
@@ -125,11 +125,11 @@ class _Batch:
         rows = [row for row, segment in enumerate(self._segments) if segment.has_letters]
         if generation.counted:
             counts = zip(rows, self._decoder.counts([self._segments[row] for row in rows]), strict=True)
-            drafts = [self._draft(row, one_each(self._views[row], k), k) for row, k in counts if k]
+            drafts = [self._draft(row, generation.offered(self._views[row], k), k) for row, k in counts if k]
         elif generation.template == "mvp":
-            drafts = [self._draft(r, [v] * generation.max_quads, 0) for r in rows for v in self._views[r]]
+            drafts = [self._draft(r, generation.offered([v]), 0) for r in rows for v in self._views[r]]
         else:
-            drafts = [self._draft(row, one_each(self._views[row], generation.max_quads), 0) for row in rows]
+            drafts = [self._draft(row, generation.offered(self._views[row]), 0) for row in rows]
 
         ballots: list[list[list[Mention]]] = [[] for _ in asks]
         for draft, mentions in zip(drafts, self._write(drafts, asks), strict=True):

@@ -35,7 +35,7 @@ def writing(templates: Templates, generation: Generation, views: Ranks, unit: Un
     ranked, mentions = views(unit), unit.mentions
     if generation.template == "mvp":
         ranked = [ranked[int(torch.randint(len(ranked), ()))]]
-    offered = one_each(ranked, len(mentions) if generation.counted else generation.max_quads)
+    offered = generation.offered(ranked, len(mentions))
     return Lesson(
         templates.source(unit.segment, offered),
         templates.render(unit.segment, mentions, offered[: len(mentions)]),

@@ -119,13 +119,7 @@ class SpansRun(Run[SpansRecipe, Extractor]):
     def _samples(self) -> list[Segment]:
         """Names and other bare phrases reach further than sentences do."""
         units = self.dataset.sample(_CALIBRATION_SENTENCES)
-        terms = [
-            unit.words(term)
-            for unit in units
-            for label in unit.labels[:1]
-            for term in (label.aspect, label.opinion)
-            if term.explicit
-        ]
+        terms = [unit.words(term) for unit in units for term in unit.terms[:2]]
         texts = dict.fromkeys([*map(wording, self.manifest.categories), *self._categories.wordings, *terms])
         return [*(unit.segment for unit in units), *filter(None, map(self.segmenter.phrase, texts))]
 
