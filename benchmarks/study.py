@@ -16,7 +16,7 @@ import tables
 STUDIES = {
     "dabs": ("data", "seeds", "languages", "ablations", "stress", "depth", "negation", "cases", "reuse"),
     "dot": ("paper", "templates", "ablations", "implicit", "transfer", "speed", "smoke"),
-    "spans": ("parts", "nine", "speed"),
+    "spans": ("parts", "backbones", "nine", "speed"),
 }
 
 

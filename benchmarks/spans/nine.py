@@ -7,7 +7,7 @@ from quads import KINDS, QUOTED, measured
 from record import found_in
 from runs import SEEDS, Bench, Spec, note
 
-from spans.common import in_float
+from spans.common import float_and_int8
 
 SETS = (*QUOTED, "memd-laptop", "memd-books", "memd-clothing", "memd-hotel")
 MEANS = {
@@ -21,12 +21,11 @@ def base(data: str) -> Spec:
 
 
 def main(bench: Bench) -> None:
-    import aspectra
     from aspectra.corpora import load_corpus
 
     for spec, seed in bench.pending(map(base, SETS), SEEDS[:1]):
         run = bench.trained(spec, seed)
-        analyzers = {"float": in_float(run), "int8": aspectra.load(bench.exported(spec, seed, run))}
+        analyzers = float_and_int8(run, bench.exported(spec, seed, run))
         test = load_corpus(run.recipe.sources[0].data, "test")
         scores = {name: measured(test, found_in(analyzer, test)) for name, analyzer in analyzers.items()}
         note(spec, run, steps=run.record["steps"], **scores)

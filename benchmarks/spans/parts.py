@@ -12,12 +12,13 @@ from spans.common import in_float
 
 SETS = ("asqp-rest16", "acos-rest16")
 VARIANTS: dict[str, dict[str, Any]] = {
-    "the defaults": {},
+    "the reference": {},
     "gated fusion": {"model.gated_fusion": True},
     "gated fusion and the DepthGRU": {"model.gated_fusion": True, "model.depth_gru": True},
-    "no DORA": {"model.local_context": False},
     "no depth read": {"model.levels": 1},
+    "no DORA": {"model.local_context": False},
     "selectors of width 128": {"model.selector_width": 128},
+    "both of the last two: the defaults": {"model.local_context": False, "model.selector_width": 128},
     "no masking": {"variation.mask": 0},
     "no variation or averaging": {"variation.swap": 0, "variation.mask": 0, "schedule.average": 0},
 }

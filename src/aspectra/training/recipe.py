@@ -182,8 +182,9 @@ class Recipe:
 class SpansRecipe(Recipe):
     DEFAULTS: ClassVar[dict[str, Any]] = {
         "schedule": {"average": 0.5},
-        # The fusion gate shuts on the tokens in the first steps, and then nothing reads them.
-        "model": {"depth_gru": False, "gated_fusion": False},
+        # None of these costlier parts gains on dev. The fusion gate also shuts on the tokens in the first
+        # steps, and then nothing reads them.
+        "model": {"local_context": False, "depth_gru": False, "gated_fusion": False, "selector_width": 128},
     }
 
     method: str = "spans"
