@@ -15,5 +15,5 @@ def main(bench: Bench) -> None:
 
 
 def results() -> str:
-    rows = ((name, *cells(small(name)), PAPER.get(name)) for name in NAMES)
-    return table(("DOT with", *COLUMNS, "the paper's change"), rows)
+    rows = ((name, *cells(small(name)), PAPER.get(name)) for name in ("DOT", *NAMES))
+    return table(("setting", *COLUMNS, "the paper's change"), rows)
