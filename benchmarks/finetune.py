@@ -32,6 +32,19 @@ def write_labels(path: Path, examples: Sequence[Example]) -> None:
         )
 
 
+def training_sentences() -> list[Example]:
+    labelled = [example for example in load_corpus("lap14", "train").examples if example.mentions]
+    random.Random(0).shuffle(labelled)
+    return labelled
+
+
+def fine_tuned(examples: Sequence[Example], folder: Path) -> tuple[Path, float]:
+    """A model in `folder`, and the seconds that it took."""
+    labels, model = folder / "labels.csv", folder / "model"
+    write_labels(labels, examples)
+    return model, timed(PROGRAM, "train", labels, "--from", "default", "-o", model)[0]
+
+
 def scores(model: Path | None, test: Corpus) -> dict[str, object]:
     result = evaluate(aspectra.load(model), test)
     return {
@@ -45,19 +58,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--sizes", type=int, nargs="+", default=[50, 200, 500, 0], help="0 is all")
     sizes = parser.parse_args().sizes
-    labelled = [example for example in load_corpus("lap14", "train").examples if example.mentions]
-    random.Random(0).shuffle(labelled)
-    test = load_corpus("lap14", "test")
+    labelled, test = training_sentences(), load_corpus("lap14", "test")
     runs = [{"sentences": 0, "seconds": None, **scores(None, test)}]
-    with tempfile.TemporaryDirectory() as folder:
-        for size in sizes:
-            chosen, labels, model = (
-                labelled[: size or None],
-                Path(folder, "labels.csv"),
-                Path(folder, f"m{size}"),
-            )
-            write_labels(labels, chosen)
-            seconds, _ = timed(PROGRAM, "train", labels, "--from", "default", "-o", model)
+    for size in sizes:
+        chosen = labelled[: size or None]
+        with tempfile.TemporaryDirectory() as folder:
+            model, seconds = fine_tuned(chosen, Path(folder))
             runs.append({"sentences": len(chosen), "seconds": seconds, **scores(model, test)})
     save("finetune", {"test_texts": len(test.examples), "runs": runs}, "torch")
 

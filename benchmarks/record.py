@@ -7,8 +7,10 @@ import re
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 RESULTS = Path(__file__).parent / "results"
@@ -44,6 +46,16 @@ def load(name: str) -> dict[str, Any]:
     """A saved result, which is empty if it was never measured."""
     path = RESULTS / f"{name}.json"
     return json.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
+
+
+def median_seconds(work: Callable[[], object], repeats: int) -> float:
+    """The median, after one run to warm up."""
+    times = []
+    for _ in range(1 + repeats):
+        started = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - started)
+    return median(times[1:])
 
 
 def timed(*command: object) -> tuple[float, float]:

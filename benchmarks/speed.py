@@ -7,29 +7,17 @@ best of its precisions and batch sizes counts. Run nothing else on the machine.
 """
 
 import subprocess
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
-from statistics import median
 
 import torch
-from record import PROGRAM, cores, review_sentences, save
+from record import PROGRAM, cores, median_seconds, review_sentences, save
 from transformers import AutoModel, AutoTokenizer
 
 import aspectra
 
 BASELINE = "FacebookAI/roberta-base"
 SENTENCE = "The food was excellent but the service was terrible."
-
-
-def seconds(work: Callable[[], object], repeats: int) -> float:
-    """The median, after one run to warm up."""
-    times = []
-    for _ in range(1 + repeats):
-        started = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - started)
-    return median(times[1:])
 
 
 def baselines(texts: list[str]) -> Iterator[dict[str, object]]:
@@ -42,7 +30,7 @@ def baselines(texts: list[str]) -> Iterator[dict[str, object]]:
                 tokenizer(ordered[at : at + size], padding=True, return_tensors="pt")
                 for at in range(0, len(ordered), size)
             ]
-            rate = len(texts) / seconds(partial(_encode, model, batches), 1)
+            rate = len(texts) / median_seconds(partial(_encode, model, batches), 1)
             yield {"precision": precision, "batch": size, "sentences_per_second": round(rate, 1)}
 
 
@@ -60,11 +48,11 @@ def main() -> None:
         "model": analyzer.name,
         "sentences": len(texts),
         "words_per_sentence": round(sum(len(text.split()) for text in texts) / len(texts), 1),
-        "sentences_per_second": round(len(texts) / seconds(lambda: list(analyzer.pipe(texts)), 5), 1),
-        "one_thread": round(len(texts) / seconds(lambda: list(single.pipe(texts)), 5), 1),
-        "one_call_ms": round(1000 * seconds(lambda: list(map(analyzer, texts)), 1) / len(texts), 2),
+        "sentences_per_second": round(len(texts) / median_seconds(lambda: list(analyzer.pipe(texts)), 5), 1),
+        "one_thread": round(len(texts) / median_seconds(lambda: list(single.pipe(texts)), 5), 1),
+        "one_call_ms": round(1000 * median_seconds(lambda: list(map(analyzer, texts)), 1) / len(texts), 2),
         "cold_start_seconds": round(
-            seconds(lambda: subprocess.run(command, capture_output=True, check=True), 5), 2
+            median_seconds(lambda: subprocess.run(command, capture_output=True, check=True), 5), 2
         ),
         "baseline": list(baselines(texts)),
     }

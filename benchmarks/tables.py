@@ -104,6 +104,48 @@ def speed() -> str:
     )
 
 
+def breakdown() -> str:
+    result = load("breakdown")
+    spent, reached, peak = result["microseconds"], result["gigaops"], result["peak_gigaops"]
+    rows = ((name, own, f"{own / sum(spent.values()):.0%}") for name, own in spent.items())
+    return (
+        f"{table(('one thread', 'microseconds a sentence', 'share'), rows)}\n\nOn all cores, `pipe` does "
+        f"{reached:,} billion int8 operations a second: {reached / peak:.0%} of the peak of {peak:,}."
+    )
+
+
+def rivals() -> str:
+    rows = (
+        (
+            system["name"],
+            system["trained_on"],
+            ranged(system["given_accuracy"], system["interval"]),
+            system["pair_f1"],
+            round(system["sentences_per_second"]),
+        )
+        for system in load("rivals")["systems"]
+    )
+    scores = ("accuracy on given aspects", "aspect + sentiment F1")
+    return table(("system", "`lap14` sentences trained on", *scores, "sentences a second"), rows)
+
+
+def silence() -> str:
+    rows = ((kind, *own.values()) for kind, own in load("robustness")["silence"].items())
+    return table(("`oats-food` test", "sentences", "% that get a mention"), rows)
+
+
+def changes() -> str:
+    rows = (
+        (
+            name,
+            own["sentences"],
+            *(f"{own['before'][k]:.1f} → {own['after'][k]:.1f}" for k in ("f1", "given")),
+        )
+        for name, own in load("robustness")["changes"].items()
+    )
+    return table(("change", "sentences", "triplet F1", "accuracy on given aspects"), rows)
+
+
 def scale() -> str:
     keys = ("reviews", "characters", "seconds", "reviews_per_second", "peak_rss_mb", "page_mb")
     header = ("reviews", "characters", "seconds", "reviews a second", "peak memory, MB", "page, MB")

@@ -1,7 +1,6 @@
 import json
 import shutil
 import sys
-import tomllib
 from pathlib import Path
 
 import pytest
@@ -10,8 +9,9 @@ import aspectra
 from aspectra import MissingExtraError, ModelError
 from aspectra.corpora import BENCHMARKS
 from aspectra.runtime.folder import BUNDLED, read_manifest
+from aspectra.training.recipe import read_recipe
 
-RECIPE = Path(__file__).parents[2] / "benchmarks" / "recipes" / "en-small.toml"
+RECIPE = Path(__file__).parents[2] / "benchmarks" / "recipes" / "en-teacher.toml"
 
 
 @pytest.fixture
@@ -83,8 +83,8 @@ def test_the_bundled_model_is_small_and_holds_no_pickle():
 
 
 def test_the_bundled_model_keeps_the_data_rule():
-    recipe, record = tomllib.loads(RECIPE.read_text("utf-8")), read_manifest(BUNDLED).training
-    trained, chosen_on = [source["data"] for source in recipe["sources"]], recipe["selection"]["dev"]
+    recipe, record = read_recipe(RECIPE, {}), read_manifest(BUNDLED).training
+    trained, chosen_on = [source.data for source in recipe.sources], list(recipe.selection.dev)
     assert [entry["data"] for entry in record["data"]] == [f"{name}/train" for name in trained]
     assert record["recipe"]["selection"]["dev"] == chosen_on
     assert record["recipe"]["exclude_test_sentences"]

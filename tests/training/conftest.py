@@ -38,7 +38,7 @@ def recipe_file(tmp_path_factory, tiny_backbone, labels_file):
         f"sources = [{{ data = '{labels_file}' }}]\n"
         f"backbone = {{ name = '{tiny_backbone}', freeze_embeddings = false }}\n"
         "model = { levels = 2, span_width = 32 }\n"
-        f"naming = {{ teacher = '{tiny_backbone}', steps = 100 }}\n"
+        f"naming = {{ teacher = '{tiny_backbone}', keep = 1, steps = 100 }}\n"
         "schedule = { epochs = 25, learning_rate = 1e-3, head_learning_rate = 2e-3, precision = 'fp32' }\n"
     )
     return path

@@ -3,6 +3,7 @@
 import os
 import random
 from collections import Counter
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -15,16 +16,17 @@ from aspectra.runtime.folder import BUNDLED
 from aspectra.runtime.queries import IMPLICIT_ASPECT, Role, Term
 from aspectra.text.segments import Segmenter
 from aspectra.training.dataset import Dataset, load_corpora
-from aspectra.training.harmonise import harmonise, splice
+from aspectra.training.harmonise import harmonise
 from aspectra.training.leaks import HeldOut, text_key
 from aspectra.training.recipe import Recipe, Schedule, Source, Variation, read_recipe
 from aspectra.training.spans.variation import Varier
+from aspectra.training.splicing import splice
 from aspectra.training.units import Label, Unit, labels, sentences
 from aspectra.types import Corpus, Coverage, Example, Mention, Sentiment, Span
 
 TOKENIZER = Tokenizer.from_file(str(BUNDLED / "tokenizer.json"))
 SEGMENTER = Segmenter(TOKENIZER, 96, "en")
-RECIPE = Path(__file__).parents[2] / "benchmarks" / "recipes" / "en-small.toml"
+RECIPE = Path(__file__).parents[2] / "benchmarks" / "recipes" / "en-teacher.toml"
 
 
 def example(text, *pairs, sentiment=Sentiment.POSITIVE):
@@ -42,6 +44,7 @@ def example(text, *pairs, sentiment=Sentiment.POSITIVE):
         (("I do n't like the lid", ("the lid", "like")), ("I don't like the lid", ("lid", "don't like"))),
         (("it isn ' t very loud", ("it", "loud")), ("it isn't very loud", (None, "isn't very loud"))),
         (("Really very warm tea", ("tea", "Really very warm")), ("Really very warm tea", ("tea", "warm"))),
+        (("It is very warm", ("It", "very warm")), ("It is very warm", (None, "very warm"))),
         (("A pretty mug , too small", ("mug", "pretty"), ("mug", "too small")),) * 2,
     ],
 )
@@ -136,6 +139,69 @@ def test_overlapping_terms_are_not_swapped():
     assert {unit.text for unit in varied(examples, Variation(swap=1, mask=0))} == {"A fine wine list"}
 
 
+def said(unit):
+    return unit.text, *((m.aspect and m.aspect.text, m.opinion.text, m.sentiment) for m in unit.mentions)
+
+
+_ADJECTIVES = [
+    *[example("The mug is nice", ("mug", "nice"))] * 2,
+    *[example("The lid was poor.", ("lid", "poor"), sentiment=Sentiment.NEGATIVE)] * 2,
+]
+
+
+def test_an_opinion_is_reversed_with_its_label_and_alone():
+    first = example("The tea was very nice, I love cake", ("tea", "nice"), ("cake", "love"))
+    cake = ("cake", "love", "positive")
+    assert set(map(said, varied([first, *_ADJECTIVES], Variation(swap=0, reverse=1, mask=0)))) == {
+        ("The tea was very poor, I love cake", ("tea", "poor", "negative"), cake),
+        ("The tea was not very nice, I love cake", ("tea", "not very nice", "negative"), cake),
+        ("The tea wasn't very nice, I love cake", ("tea", "wasn't very nice", "negative"), cake),
+    }
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        example("If only the tea was nice", ("tea", "nice")),
+        example("The tea was nice and hot", ("tea", "nice"), ("tea", "hot")),
+        example("The tea and cake were nice", ("tea", "nice"), ("cake", "nice")),
+        example("The tea was nice to see", ("tea", "nice")),
+    ],
+)
+def test_an_opinion_is_not_reversed_where_other_words_bear_on_it(first):
+    assert {u.text for u in varied([first, *_ADJECTIVES], Variation(swap=0, reverse=1, mask=0))} == {
+        first.text
+    }
+
+
+def test_a_soft_label_is_reversed_with_its_scores():
+    [mention] = example("Nice tea", ("tea", "Nice")).mentions
+    soft = replace(mention, confidence=0.6, scores={"positive": 0.7, "neutral": 0.2, "negative": 0.1})
+    units = varied([Example("Nice tea", (soft,)), *_ADJECTIVES], Variation(swap=0, reverse=1, mask=0))
+    assert {(u.text, *u.labels[0][2:]) for u in units} == {("poor tea", 2, None, 0.6, (0.1, 0.2, 0.7))}
+
+
+def test_noise_changes_the_spelling_and_keeps_each_label_on_its_words():
+    first = example(
+        "The tea was hot, the scones didn't crumble.", ("tea", "hot"), ("scones", "didn't crumble")
+    )
+    units = varied([first], Variation(swap=0, noise=1, mask=0))
+    assert {
+        "THE TEA WAS HOT, THE SCONES DIDN'T CRUMBLE.",
+        "The tea was hot the scones didn't crumble",
+        "tea hot, the scones didn't crumble.",
+    } < {unit.text for unit in units}
+    assert any("didnt" in unit.text for unit in units) and any("scones" not in u.text.lower() for u in units)
+    for unit in units:
+        terms = [unit.words(term).lower() for term in unit.terms]
+        assert [len(term.split()) for term in terms] == [1, 1, 1, 2]
+        assert terms[:2] == ["tea", "hot"] and terms[2][0] + terms[3].split()[1][0] == "sc"
+
+
+def test_a_sentence_without_labels_gets_noise_too():
+    assert "it came today." in {u.text for u in varied([example("It came today.")], Variation(0, noise=1))}
+
+
 def test_masking_takes_its_share_of_the_words_and_no_special_token():
     units = varied([example("Good tea today", ("tea", "Good"))], Variation(swap=0, mask=0.25))
     masked = (np.array([unit.segment.tokens for unit in units]) == TOKENIZER.token_to_id("[MASK]")).mean(0)
@@ -156,8 +222,14 @@ def test_the_broad_categories():
     assert list(map(recipe.broad_category, names)) == ["price", "general", "size", "delivery", "quality", ""]
 
 
+def test_a_broad_category_maps_to_itself():
+    recipe = read_recipe(RECIPE, {})
+    broad = [name for _, name in recipe.categories]
+    assert list(map(recipe.broad_category, broad)) == broad
+
+
 @pytest.mark.skipif("ASPECTRA_DATA_MIRROR" not in os.environ, reason="needs the real benchmarks")
-def test_the_bundled_recipe_trains_on_no_test_sentence():
+def test_the_teachers_recipe_trains_on_no_test_sentence():
     recipe = read_recipe(RECIPE, {})
     corpora = load_corpora(recipe)
     english = [b.id for b in BENCHMARKS.values() if "test" in b.splits and b.language == "en"]

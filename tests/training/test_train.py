@@ -20,7 +20,7 @@ from aspectra.runtime.batches import encoder_inputs
 from aspectra.runtime.engine import OnnxEngine, session
 from aspectra.runtime.folder import BUNDLED, read_manifest, read_tokenizer
 from aspectra.runtime.manifest import ENCODER, READER, Calibration, Thresholds
-from aspectra.runtime.queries import best_terms, pair_up, reader_inputs
+from aspectra.runtime.queries import IMPLICIT_ASPECT, Query, Role, Term, best_terms, pair_up, reader_inputs
 from aspectra.text.segments import Segmenter
 from aspectra.training.export import export
 from aspectra.training.graphs import TorchEngine
@@ -115,7 +115,7 @@ def test_torch_float_onnx_and_int8_agree_on_a_padded_batch(trained):
     inputs, reference = encoder_inputs(segments), TorchEngine(network)
     encoded = reference.run(ENCODER, inputs)
     terms = best_terms(segments, encoded["spans"], 0.05, at_least=2)
-    queries = [query for row, found in enumerate(terms) for query in pair_up(row, *found, Coverage())]
+    queries = [query for row, found in enumerate(terms) for query in pair_up(row, found, Coverage())]
     feeds = {ENCODER: inputs, READER: encoded | reader_inputs(segments, queries)}
     for file, content in export(network, None):
         expected = reference.run(file, feeds[file])
@@ -136,6 +136,36 @@ def test_int8_keeps_the_meaning_of_a_name(trained):
     engines = TorchEngine(graphs(restore(trained))), OnnxEngine(trained, read_manifest(trained))
     exact, int8 = (engine.run(ENCODER, inputs)["name"] for engine in engines)
     assert (exact * int8).sum(1).min() > 0.99
+
+
+def test_mentions_with_no_aspect_follow_a_style_of_their_own(trained, tmp_path):
+    network, segments = restore(trained), segments_of(trained)[:1]
+    torch.manual_seed(0)
+    for layer in (network.spans.score, network.mention):
+        layer.shift, layer.scale = (
+            torch.nn.Parameter(torch.randn(2, layer.shift.shape[1])) for _ in range(2)
+        )
+    opinion = Term(Role.OPINION, 3, 3)
+    asked = reader_inputs(
+        segments, [Query(0, Term(Role.ASPECT, 1, 1), opinion), Query(0, IMPLICIT_ASPECT, opinion)]
+    )
+
+    def scores(*styles, engine=TorchEngine):
+        network.style = torch.tensor(styles)
+        running = engine(graphs(network))
+        encoded = running.run(ENCODER, encoder_inputs(segments))
+        return encoded["spans"], running.run(READER, encoded | asked)["mention"]
+
+    def exported(own):
+        for name, content in export(own, None):
+            (tmp_path / name).write_bytes(content)
+        return OnnxEngine(tmp_path, read_manifest(trained))
+
+    (first, first_pairs), (second, second_pairs) = scores([1.0, 0.0]), scores([0.0, 1.0])
+    assert np.abs(first_pairs - second_pairs).min() > 0.01
+    spans, pairs = scores([1.0, 0.0], [0.0, 1.0], engine=exported)
+    np.testing.assert_allclose(spans, np.concatenate([first, second[..., 1:]], -1), atol=1e-2)
+    np.testing.assert_allclose(pairs, [first_pairs[0], second_pairs[1]], atol=1e-2)
 
 
 def test_weights_come_back_from_the_int8_graphs(trained, tmp_path):
@@ -221,6 +251,7 @@ def test_a_failed_write_leaves_the_old_folder_and_a_good_one_keeps_other_files(t
         (("steps = 100", "steps = 0"), "naming.steps must be above 0"),
         (("sources =", "variation.swap = 2\nsources ="), "variation.swap is a share, from 0 to 1, not 2"),
         (("sources =", "selection.task = 'quads'\nsources ="), "no selection.task 'quads'. Choose from quad"),
+        (("sources =", "selection.lone_style = { odd = 1 }\nsources ="), "No source has the style ['odd']"),
         (("epochs = 25", "average = 5"), "average is a share of the steps, from 0 to 1, not 5"),
         (("sources =", "sources"), "is not TOML"),
         (("sources =", "# "), "nothing to train on"),

@@ -11,14 +11,14 @@ from aspectra.corpora import label_studio, label_table
 from aspectra.corpora.drafts import Entry, Placer, sentiment_values, unify_categories
 from aspectra.corpora.formats import READERS, SEPARATOR, WITHOUT_POSITIONS
 from aspectra.corpora.options import LabelOptions
-from aspectra.corpora.records import ReadCorpus, Record, assemble
+from aspectra.corpora.records import ReadCorpus, Record, assemble, coverage_of
 from aspectra.errors import InputError
 from aspectra.tables import INPUT_FORMATS, ReadOptions, open_table
 from aspectra.tables.decoding import decode_lines
 from aspectra.tables.opening import open_bytes
 from aspectra.tables.results import open_result_rows as open_our_rows
 from aspectra.tables.rows import SAMPLE_ROWS, Log
-from aspectra.types import Coverage, Mention
+from aspectra.types import Mention
 
 # What marks each benchmark format in a file's first lines. The first match decides.
 _MARKS = {
@@ -45,7 +45,7 @@ class Contents:
 def load_file(path: Path, options: LabelOptions) -> ReadCorpus:
     contents = read_file(path, options)
     mentions = [mention for record in contents.records for mention in record.mentions]
-    corpus = assemble(path.name, contents.records, _coverage(mentions, contents.positions))
+    corpus = assemble(path.name, contents.records, coverage_of(mentions, contents.positions))
     if not any(example.mentions for example in corpus.examples):
         causes = "".join(f"\n  {problem}" for problem in corpus.problems[:10])
         raise InputError(
@@ -135,15 +135,3 @@ def _meaning_of_gaps(mentions: Sequence[Mention]) -> Iterator[str]:
         gaps = sum(getattr(mention, part) is None for mention in mentions)
         if 0 < gaps < len(mentions):
             yield f"no {part} in {gaps} of {len(mentions)} mentions, which is taken to mean {meaning}."
-
-
-def _coverage(mentions: Sequence[Mention], positions: bool) -> Coverage:
-    """A file covers each kind of label of which it has an instance."""
-    opinions = any(mention.opinion for mention in mentions)
-    return Coverage(
-        opinions=opinions,
-        categories=any(mention.category for mention in mentions),
-        implicit_aspects=not all(mention.aspect for mention in mentions),
-        implicit_opinions=opinions and not all(mention.opinion for mention in mentions),
-        positions=positions,
-    )

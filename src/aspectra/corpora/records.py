@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -123,6 +123,18 @@ def span_at(text: str, start: int, end: int) -> Span:
         raise Unusable(BAD_OFFSETS, f"{start} to {end} holds no word of a text of {len(text)} characters.")
     start += len(piece) - len(piece.lstrip())
     return Span.of(text, start, start + len(piece.strip()))
+
+
+def coverage_of(mentions: Sequence[Mention], positions: bool = True) -> Coverage:
+    """A file covers each kind of label of which it has an instance."""
+    opinions = any(mention.opinion for mention in mentions)
+    return Coverage(
+        opinions=opinions,
+        categories=any(mention.category for mention in mentions),
+        implicit_aspects=not all(mention.aspect for mention in mentions),
+        implicit_opinions=opinions and not all(mention.opinion for mention in mentions),
+        positions=positions,
+    )
 
 
 def assemble(name: str, records: Iterable[Record], coverage: Coverage) -> ReadCorpus:

@@ -1,5 +1,6 @@
 """The `spans` extractor: score every span, then read each (aspect, opinion) pair as an ACBS query."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -27,7 +28,7 @@ class ExtractorConfig(CoreConfig):
 class Encoding(NamedTuple):
     substrate: Substrate
     words: Tensor  # [b, n, e]: the word embeddings
-    spans: Tensor  # [b, w, max_span_words, 2]: aspect and opinion logits, by first word and extra words
+    spans: Tensor  # [b, w, max_span_words, 2 or 3]: logits of `Candidates`, by first word and extra words
     phrase: Tensor  # [b, d + e]: the sentence as the name of a category; see `Naming`
 
 
@@ -66,8 +67,11 @@ class SpanScorer(nn.Module):
         self.score = Styled(config.span_width, 2, styles)
         nn.init.constant_(self.score.output.bias, -4.0)  # Few spans are terms.
 
-    def forward(self, states: Tensor, edges: Tensor, style: Tensor) -> Tensor:
-        """`edges` [b, w + 1] has each word's first token, then the token after the last word."""
+    def forward(self, states: Tensor, edges: Tensor, styles: Sequence[Tensor]) -> Tensor:
+        """`edges` [b, w + 1] has each word's first token, then the token after the last word.
+
+        The first of `styles` scores aspects and opinions. A second scores opinions again.
+        """
         batch, length = states.shape[:2]
         rows = edges + length * torch.arange(batch, device=edges.device).unsqueeze(1)
         words = torch.arange(edges.shape[1] - 1, device=edges.device).unsqueeze(1)
@@ -76,8 +80,8 @@ class SpanScorer(nn.Module):
         )
         opening = functional.embedding(rows[:, :-1], self.opening(states).flatten(0, 1))
         closing = functional.embedding(rows[:, after] - 1, self.closing(states).flatten(0, 1))
-        logits: Tensor = self.score(opening.unsqueeze(2) + closing + 4 * self.length, style[:, None, None])
-        return logits
+        hidden = opening.unsqueeze(2) + closing + 4 * self.length
+        return torch.cat([self.score(hidden, s[:, None, None])[..., at:] for at, s in enumerate(styles)], -1)
 
 
 class PairQuery(nn.Module):
@@ -143,7 +147,7 @@ class Extractor(nn.Module):
     """`encode` runs once a sentence, and `answer` for any queries. Each becomes one ONNX graph.
 
     Datasets disagree on what to label, so only the span and mention scores depend on a labelling style.
-    `self.style` is the mix of styles for use after training.
+    `self.style` is the mix of styles for use after training. A second row is for mentions with no aspect.
     """
 
     style: Tensor
@@ -175,7 +179,7 @@ class Extractor(nn.Module):
 
     def encode(self, tokens: Tensor, mask: Tensor, edges: Tensor, style: Tensor | None = None) -> Encoding:
         substrate = self.substrate(tokens, mask)
-        spans = self.spans(substrate.states, edges, self.style if style is None else style)
+        spans = self.spans(substrate.states, edges, self.style.split(1) if style is None else [style])
         words = self.backbone.get_input_embeddings()(tokens).detach()
         inner = span_means(
             words, torch.arange(tokens.shape[0], device=tokens.device), edges[:, 0], edges[:, -1] - 1
@@ -201,9 +205,11 @@ class Extractor(nn.Module):
         query, wording = self.query(substrate.states, terms, pairs)
         read = self.acbs(substrate, query, sentence, self.places(terms, pairs, substrate.mask.shape[1]))
         features = self.dropout(torch.cat([read.hidden, query], -1))
-        mention = self.mention(
-            self.mention_hidden(features), self.style if style is None else style[sentence]
-        )
+        if style is not None:
+            style = style[sentence]
+        elif len(style := self.style) > 1:
+            style = style[(terms[:, 3][pairs[:, 0]] == Role.IMPLICIT_ASPECT.value).long()]
+        mention = self.mention(self.mention_hidden(features), style)
         subject = torch.cat([features, Naming.phrase(wording, _leading_words(words, terms, pairs))], -1)
         logits = mention.squeeze(-1) + self.prior_weight * prior
         return Answers(logits, self.sentiment(features), subject, self.naming.topic(subject), read)

@@ -44,6 +44,9 @@ IMPLICIT_ASPECT = Term(Role.IMPLICIT_ASPECT)
 IMPLICIT_OPINION = Term(Role.IMPLICIT_OPINION)
 NO_OPINION = Term(Role.NO_OPINION)
 
+Candidates = list[dict[Term, float]]
+"""Log-probabilities of aspects, of opinions, and if scored apart, of opinions that have no aspect."""
+
 
 class Query(NamedTuple):
     row: int
@@ -71,25 +74,22 @@ def log_sigmoid(logits: Array) -> Array:
 
 def best_terms(
     segments: Sequence[Segment], logits: Array, threshold: float, at_least: int = 0
-) -> list[tuple[dict[Term, float], dict[Term, float]]]:
-    """Each segment's candidate aspects and opinions, with their log-probabilities.
-
-    A candidate's probability is above `threshold`. A longer segment may have more of them.
-    """
-    widths = logits.shape[2]
+) -> list[Candidates]:
+    """Each segment's terms whose probability is above `threshold`. A longer segment may have more of them."""
+    widths, kinds = logits.shape[2:]
     masked = np.where(allowed_spans(segments, logits.shape)[..., None], logits, -np.inf)
-    flat = masked.reshape(len(segments), -1, 2).transpose(0, 2, 1)
+    flat = masked.reshape(len(segments), -1, kinds).transpose(0, 2, 1)
     order = np.argsort(-flat, axis=2, kind="stable")[:, :, : _most(logits.shape[1])]
     scores = log_sigmoid(np.take_along_axis(flat, order, 2))
     keep = scores > np.log(threshold)
     keep[:, :, :at_least] = np.isfinite(scores[:, :, :at_least])
-    found: list[tuple[dict[Term, float], dict[Term, float]]] = [({}, {}) for _ in segments]
-    for (row, role, _), at, score in zip(
+    found: list[Candidates] = [[{} for _ in range(kinds)] for _ in segments]
+    for (row, kind, _), at, score in zip(
         np.argwhere(keep).tolist(), order[keep].tolist(), scores[keep].tolist(), strict=True
     ):
-        if len(found[row][role]) < _most(len(segments[row].kinds)):
+        if len(found[row][kind]) < _most(len(segments[row].kinds)):
             first, extra = divmod(at, widths)
-            found[row][role][Term(Role(role), first, first + extra)] = score
+            found[row][kind][Term(Role.OPINION if kind else Role.ASPECT, first, first + extra)] = score
     return found
 
 
@@ -97,20 +97,19 @@ def _most(words: int) -> int:
     return 4 + words // 3
 
 
-def pair_up(
-    row: int, aspects: dict[Term, float], opinions: dict[Term, float], coverage: Coverage
-) -> list[Query]:
+def pair_up(row: int, candidates: Candidates, coverage: Coverage) -> list[Query]:
     """Every pairing of the candidates, and of the implicit terms that `coverage` has."""
+    aspects, opinions, lone = candidates[0], candidates[1], candidates[-1]
     if coverage.implicit_aspects:
         aspects = {**aspects, IMPLICIT_ASPECT: 0.0}
     if not coverage.opinions:
-        opinions = {NO_OPINION: 0.0}
+        opinions = lone = {NO_OPINION: 0.0}
     elif coverage.implicit_opinions:
-        opinions = {**opinions, IMPLICIT_OPINION: 0.0}
+        opinions, lone = ({**terms, IMPLICIT_OPINION: 0.0} for terms in (opinions, lone))
     return [
         Query(row, aspect, opinion, a + o)
         for aspect, a in aspects.items()
-        for opinion, o in opinions.items()
+        for opinion, o in (opinions if aspect.explicit else lone).items()
         if not aspect.overlaps(opinion)
     ]
 

@@ -109,7 +109,7 @@ class _Batch:
         candidates = best_terms(self._segments, self._encoded["spans"], self._manifest.thresholds.span)
         for row, ask in enumerate(asks):
             if ask.given is None and self._segments[row].has_letters:
-                queries += pair_up(row, *candidates[row], self._manifest.coverage)
+                queries += pair_up(row, candidates[row], self._manifest.coverage)
             for span, term in ask.given or ():
                 given[len(queries)] = span
                 queries.append(Query(row, term, NO_OPINION))

@@ -11,9 +11,11 @@ from typing import Any, Self
 from aspectra.corpora import BENCHMARKS, load_corpus
 from aspectra.errors import InputError
 from aspectra.text.segments import Segmenter
-from aspectra.training.harmonise import harmonise, splice
+from aspectra.training.harmonise import harmonise
 from aspectra.training.leaks import HeldOut, text_key
 from aspectra.training.recipe import Recipe
+from aspectra.training.soft import load_soft
+from aspectra.training.splicing import splice
 from aspectra.training.units import Unit, labels, sentences
 from aspectra.types import Corpus
 
@@ -37,14 +39,16 @@ class Corpora:
 def load_corpora(recipe: Recipe, load: Loader = load_corpus) -> Corpora:
     if not recipe.sources:
         raise InputError("There is nothing to train on. Give DATA, or a recipe with [[sources]].")
-    train = [load(source.data, "train") for source in recipe.sources]
+    train = [load_soft(s.data) if s.soft else load(s.data, "train") for s in recipe.sources]
     dev = [load(name, "dev") for name in recipe.selection.dev]
     for index, source in enumerate(() if dev else recipe.sources):
         if source.data in BENCHMARKS and "dev" in BENCHMARKS[source.data].splits:
             dev.append(load(source.data, "dev"))
-        else:
+        elif not source.soft:
             train[index], split = _split_off_dev(train[index], recipe.seed)
             dev.append(split)
+    if not dev:
+        raise InputError("Soft labels are no dev data. Add a source of true labels, or set selection.dev.")
     held_out = [HeldOut.test_splits()] if recipe.exclude_test_sentences else []
     for index, corpus in enumerate(dev):
         examples = [e for e in corpus.examples if not any(e.text in held for held in held_out)]

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -30,6 +30,8 @@ class Source:
     """Half of its sentences without a mention teach this style, whose own sets may have none."""
     spliced: float = 0.0
     """Made-up sentences to add, as a share of the set: short ones and bare phrases, run together."""
+    soft: bool = False
+    """`data` is a model's results, whose confidences and scores are learned as they are."""
 
     def __post_init__(self) -> None:
         require(
@@ -106,6 +108,8 @@ class Selection:
     """By default the richest task that a dev set labels."""
     styles: tuple[dict[str, float], ...] = ()
     """Mixes of styles to choose among. By default the first source's style."""
+    lone_style: dict[str, float] = field(default_factory=dict)
+    """The mix for mentions with no aspect, if it is another."""
     watch: tuple[str, ...] = ()
     """Test splits to score after every epoch, for comparison with papers. They decide nothing."""
 
@@ -120,6 +124,8 @@ class Teaching:
 
     teacher: str = ""
     """A mean-pooled sentence encoder as wide as the backbone. Without one, there is no such stage."""
+    keep: float = 0.0
+    """In the main stage, the weight of keeping the teacher's meanings; see `meanings.py`."""
     sentences: int = 3000
     """At most this many of each source."""
     steps: int = 1500
@@ -132,13 +138,19 @@ class Teaching:
 
 @dataclass(frozen=True)
 class Variation:
-    """The shares of terms and of tokens that change in each epoch; see `variation.py`."""
+    """What share of the training text changes in each epoch; see `variation.py`."""
 
     swap: float = 0.2
+    """Of the terms."""
+    reverse: float = 0.0
+    """Of the opinions that are one adjective."""
+    noise: float = 0.0
+    """Of the sentences."""
     mask: float = 0.08
+    """Of the tokens."""
 
     def __post_init__(self) -> None:
-        for name, share in (("swap", self.swap), ("mask", self.mask)):
+        for name, share in asdict(self).items():
             require(0 <= share <= 1, f"variation.{name} is a share, from 0 to 1, not {share}.")
 
 
@@ -169,7 +181,11 @@ class Recipe:
     def __post_init__(self) -> None:
         require(self.max_tokens >= 8, f"max_tokens must be at least 8, not {self.max_tokens}.")
         require(self.seed >= 0, f"seed must not be negative, as {self.seed} is.")
-        named = {style for mix in self.selection.styles for style in mix}
+        require(
+            self.method == "spans" or not any(source.soft for source in self.sources),
+            f"Only the method 'spans' learns from soft sources, not '{self.method}'.",
+        )
+        named = {style for mix in (*self.selection.styles, self.selection.lone_style) for style in mix}
         named |= {source.silence_style for source in self.sources if source.silence_style}
         require(named <= set(self.styles), f"No source has the style {sorted(named - set(self.styles))}.")
 
@@ -208,9 +224,9 @@ class SpansRecipe(Recipe):
                 ) from error
 
     def broad_category(self, name: str) -> str:
-        return next(
-            (broad for pattern, broad in self.categories if re.search(pattern, name, re.IGNORECASE)), ""
-        )
+        """A name that no rule finds has none, unless it is a broad category itself."""
+        found = (broad for pattern, broad in self.categories if re.search(pattern, name, re.IGNORECASE))
+        return next(found, name if any(name == broad for _, broad in self.categories) else "")
 
 
 @dataclass(frozen=True)

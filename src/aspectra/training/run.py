@@ -28,6 +28,7 @@ from aspectra.training.loop import Scores, Task, fit
 from aspectra.training.recipe import Recipe, Schedule
 from aspectra.training.saving import write_manifest
 from aspectra.training.selection import DevRun, large_enough
+from aspectra.training.soft import SoftCorpus
 from aspectra.training.start import start
 from aspectra.training.weights import Network, trainable_files
 from aspectra.types import Corpus, Coverage
@@ -172,7 +173,7 @@ class Run(ABC, Generic[R, N]):
         record = {
             "base": self.start.manifest.name,
             "recipe": _without_paths(asdict(self.recipe)),
-            "data": [*self.start.manifest.training.get("data", ()), *self._credited_sources()],
+            "data": [*self.start.manifest.training.get("data", ()), *self.credited_sources()],
             **self.record,
             "measure": self.MEASURE,
             "dev": {stage: rounded(found) for stage, found in scores.items()},
@@ -182,12 +183,18 @@ class Run(ABC, Generic[R, N]):
             folder, replace(self.manifest, thresholds=thresholds, calibration=calibration, training=record)
         )
 
-    def _credited_sources(self) -> list[dict[str, Any]]:
-        known = (BENCHMARKS.get(source.data) for source in self.recipe.sources)
-        return [
-            entry | ({"credit": benchmark.credit, "terms": benchmark.terms} if benchmark else {})
-            for entry, benchmark in zip(self.dataset.summary, known, strict=True)
-        ]
+    def credited_sources(self) -> list[dict[str, Any]]:
+        credited = []
+        for entry, source, corpus in zip(
+            self.dataset.summary, self.recipe.sources, self.corpora.train, strict=True
+        ):
+            known = BENCHMARKS.get(corpus.name if source.soft else source.data)
+            credit = {"credit": known.credit, "terms": known.terms} if known else {}
+            if isinstance(corpus, SoftCorpus):
+                texts = f"; texts from {known.credit}" if known else ""
+                credit["credit"] = f"model-labelled by {corpus.teacher}{texts}"
+            credited.append(entry | credit)
+        return credited
 
 
 def rounded(scores: Scores) -> Scores:

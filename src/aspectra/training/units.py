@@ -7,8 +7,11 @@ from typing import NamedTuple
 
 from aspectra.runtime.queries import IMPLICIT_ASPECT, IMPLICIT_OPINION, NO_OPINION, Role, Term
 from aspectra.text.segments import EMOJI, LETTERS, Segment, Segmenter
-from aspectra.training.harmonise import cut
+from aspectra.training.editing import cut
 from aspectra.types import SENTIMENTS, Coverage, Example, Mention, Span
+
+LIKELY = 0.5
+"""The confidence from which a model's label is built on like a person's."""
 
 
 class Label(NamedTuple):
@@ -16,6 +19,10 @@ class Label(NamedTuple):
     opinion: Term
     sentiment: int
     category: str | None
+    confidence: float = 1.0
+    """Under 1 in a soft source. With 0 it is no mention, only the answer for its aspect as given."""
+    scores: tuple[float, ...] = ()
+    """The probability of each sentiment, in a soft source."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,9 +42,20 @@ class Unit:
             return [term.first for term in (label.aspect, label.opinion) if term.explicit] or [len(self.text)]
 
         return [
-            Mention(self._span(aspect), self._span(opinion), category, SENTIMENTS[sentiment])
-            for aspect, opinion, sentiment, category in sorted(self.labels, key=place)
+            Mention(
+                self._span(label.aspect),
+                self._span(label.opinion),
+                label.category,
+                SENTIMENTS[label.sentiment],
+                label.confidence,
+                dict(zip(SENTIMENTS, label.scores, strict=False)),
+            )
+            for label in sorted(self.labels, key=place)
         ]
+
+    @property
+    def example(self) -> Example:
+        return Example(self.text, tuple(self.mentions))
 
     @property
     def terms(self) -> list[Term]:
@@ -88,7 +106,9 @@ def labels(
         opinion = _term(segment, mention.opinion, Role.OPINION) if mention.opinion else unworded
         if aspect is None or opinion is None or max(t.last - t.first for t in (aspect, opinion)) >= max_words:
             return None
-        found.append(Label(aspect, opinion, SENTIMENTS.index(mention.sentiment), mention.category))
+        sentiment = SENTIMENTS.index(mention.sentiment)
+        scores = tuple(mention.scores[name] for name in SENTIMENTS) if mention.scores else ()
+        found.append(Label(aspect, opinion, sentiment, mention.category, mention.confidence, scores))
     return tuple(dict.fromkeys(found))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -23,15 +24,25 @@ from aspectra.runtime.queries import (
     reader_inputs,
 )
 from aspectra.training.graphs import tensors
+from aspectra.training.spans.meanings import MeaningLoss
 from aspectra.training.spans.naming import CategoryLoss
-from aspectra.training.units import Unit
+from aspectra.training.units import LIKELY, Label, Unit
+from aspectra.types import SENTIMENTS
 
 _CANDIDATE = 0.03  # Lower than at inference, so that the pair head meets harder negatives.
 _AT_LEAST = 2
 _GIVEN_WEIGHT = 0.5
 _CATEGORY_WEIGHT = 0.4
+_CERTAIN = np.eye(len(SENTIMENTS)).tolist()
 
 Key = tuple[int, Term, Term]
+
+
+class _Taught(NamedTuple):
+    query: int
+    weight: float
+    label: Label
+    unit: Unit
 
 
 class SpansObjective(nn.Module):
@@ -40,8 +51,11 @@ class SpansObjective(nn.Module):
     There, an aspect's label goes to the opinion that the model itself pairs best with it.
     """
 
-    def __init__(self, extractor: Extractor, categories: CategoryLoss, pairs_always: bool = False) -> None:
+    def __init__(
+        self, extractor: Extractor, categories: CategoryLoss, meanings: MeaningLoss | None, pairs_always: bool
+    ) -> None:
         super().__init__()
+        self.meanings = meanings
         self.extractor, self.categories, self._pairs_always = extractor, categories, pairs_always
         self._padding = extractor.backbone.config.pad_token_id or 0
 
@@ -64,11 +78,11 @@ class SpansObjective(nn.Module):
         index = {query[:3]: at for at, query in enumerate(pairs)}
         gold = [(row, label) for row, unit in enumerate(units) for label in unit.labels]
         taught = [
-            (
+            _Taught(
                 index.setdefault((row, label.aspect, NO_OPINION), len(index)),
-                _GIVEN_WEIGHT,
+                _GIVEN_WEIGHT * (label.confidence or 1.0),
                 label,
-                units[row].source,
+                units[row],
             )
             for row, label in gold
             if label.aspect.explicit and (label.opinion != NO_OPINION or self._pairs_always)
@@ -76,6 +90,10 @@ class SpansObjective(nn.Module):
         queries = [*pairs, *(Query(*key) for key in list(index)[len(pairs) :])]
         asked = tensors(reader_inputs(segments, queries), self.extractor)
         answers = self.extractor.answer(encoding.substrate, encoding.words, **asked, style=style)
+        if self.meanings:
+            given = answers.subject[[t.query for t in taught]]
+            aspects = [t.unit.words(t.label.aspect) for t in taught]
+            loss += len(units) * self.meanings(self.extractor, given, aspects)
 
         mention = answers.mention[: len(pairs)].float()
         scores, is_mention, counted = mention.tolist(), [0.0] * len(pairs), [1.0] * len(pairs)
@@ -87,42 +105,49 @@ class SpansObjective(nn.Module):
                     counted[rival] = float(rival == at)
             else:
                 at = index[row, label.aspect, label.opinion]
-            is_mention[at] = 1.0
-            taught.append((at, 1.0, label, units[row].source))
+            is_mention[at] = max(is_mention[at], _chance(label))
+            taught.append(_Taught(at, label.confidence, label, units[row]))
         loss += functional.binary_cross_entropy_with_logits(
             mention, self._tensor(is_mention), self._tensor(counted), reduction="sum"
         )
         if taught:
-            sentiment = answers.sentiment.float()[self._tensor([at for at, *_ in taught])]
-            each = functional.cross_entropy(
-                sentiment, self._tensor([t[2].sentiment for t in taught]), reduction="none"
-            )
-            loss += each @ self._tensor([weight for _, weight, *_ in taught])
+            sentiment = answers.sentiment.float()[self._tensor([t.query for t in taught])]
+            right = self._tensor([t.label.scores or _CERTAIN[t.label.sentiment] for t in taught])
+            each = functional.cross_entropy(sentiment, right, reduction="none")
+            loss += each @ self._tensor([t.weight for t in taught])
         named = [
-            (at, *t)
-            for at, _, label, source in taught
-            for t in self.categories.targets(source, label.category)
+            (at, *target)
+            for at, _, label, unit in taught
+            if label.confidence >= LIKELY
+            for target in self.categories.targets(unit.source, label.category)
         ]
         if named:
             rows, groups, names = self._tensor(named).unbind(1)
             loss += _CATEGORY_WEIGHT * self.categories(self.extractor, answers.topic[rows], groups, names)
 
-        aspects = asked["terms"][asked["pairs"][:, 0], :3]
-        return loss / len(units) + regularisers(answers.read, aspects, inputs["mask"], Penalties())
+        places = asked["terms"][asked["pairs"][:, 0], :3]
+        return loss / len(units) + regularisers(answers.read, places, inputs["mask"], Penalties())
 
     def _span_loss(self, units: Sequence[Unit], logits: Tensor) -> Tensor:
         targets = np.zeros(logits.shape, np.float32)
         counted = np.repeat(allowed_spans([unit.segment for unit in units], logits.shape)[..., None], 2, -1)
         for row, unit in enumerate(units):
             counted[row, ..., Role.OPINION] &= unit.coverage.opinions
-            for term in unit.terms:
-                targets[row, term.first, term.last - term.first, term.role] = 1
+            for label in unit.labels:
+                for term in (label.aspect, label.opinion):
+                    if term.explicit:
+                        targets[row, term.first, term.last - term.first, term.role] += _chance(label)
         return functional.binary_cross_entropy_with_logits(
-            logits, self._tensor(targets), self._tensor(counted).float(), reduction="sum"
+            logits, self._tensor(targets.clip(max=1)), self._tensor(counted).float(), reduction="sum"
         )
 
     def _tensor(self, values: Array | Sequence[object]) -> Tensor:
         return torch.as_tensor(values, device=self.extractor.style.device)
+
+
+def _chance(label: Label) -> float:
+    """That its terms are a mention. A confidence includes the doubt about the sentiment."""
+    return min(1.0, label.confidence / max(*label.scores, 1 / 3)) if label.scores else label.confidence
 
 
 def _candidate_pairs(units: Sequence[Unit], logits: Array, pairs_always: bool) -> list[Query]:
@@ -140,6 +165,6 @@ def _candidate_pairs(units: Sequence[Unit], logits: Array, pairs_always: bool) -
         labelled = [Query(row, label.aspect, label.opinion) for label in unit.labels]
         if pairs_always and not coverage.opinions:
             coverage, labelled = replace(coverage, opinions=True, implicit_opinions=True), []
-        for query in (*pair_up(row, *terms, coverage), *labelled):
+        for query in (*pair_up(row, terms, coverage), *labelled):
             pairs.setdefault((row, query.aspect, query.opinion), query)
     return list(pairs.values())

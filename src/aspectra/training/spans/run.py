@@ -15,7 +15,7 @@ from aspectra.runtime.batches import encoder_inputs, same_length
 from aspectra.runtime.categories import wording
 from aspectra.runtime.engine import Engine
 from aspectra.runtime.manifest import ENCODER, READER, Manifest
-from aspectra.runtime.queries import NO_OPINION, Query, best_terms, pair_up, reader_inputs
+from aspectra.runtime.queries import NO_OPINION, Query, Role, best_terms, pair_up, reader_inputs
 from aspectra.scoring.tasks import TASKS, main_task
 from aspectra.text.segments import Segment
 from aspectra.training.backbones import load_backbone
@@ -26,9 +26,10 @@ from aspectra.training.recipe import Backbone, Schedule, SpansRecipe
 from aspectra.training.run import MAIN, Run
 from aspectra.training.selection import DevRun, FoundRun
 from aspectra.training.spans.graphs import graphs
+from aspectra.training.spans.meanings import MeaningLoss, Teacher
 from aspectra.training.spans.naming import CategoryLoss
 from aspectra.training.spans.objective import SpansObjective
-from aspectra.training.spans.teaching import Teacher, teach
+from aspectra.training.spans.teaching import teach
 from aspectra.training.spans.variation import Varier
 from aspectra.types import Corpus, Coverage
 
@@ -62,7 +63,12 @@ class SpansRun(Run[SpansRecipe, Extractor]):
         return Dataset(self.recipe, self.corpora, self.segmenter, self.network.config.max_span_words)
 
     def stages(self) -> Iterator[tuple[str, Task, Schedule]]:
-        objective = SpansObjective(self.network, self._categories, self.start.manifest.coverage.opinions)
+        meanings, weight = None, self.recipe.naming.keep
+        if self._teacher and weight:
+            meanings = MeaningLoss(self._teacher, self.dataset.units, self.segmenter, weight)
+        objective = SpansObjective(
+            self.network, self._categories, meanings, self.start.manifest.coverage.opinions
+        )
         vary = Varier(
             self.recipe.variation,
             self.dataset.units,
@@ -104,11 +110,9 @@ class SpansRun(Run[SpansRecipe, Extractor]):
             segments = [samples[row] for row in rows]
             encoded = engine.run(ENCODER, encoder_inputs(segments))
             queries = []
-            for row, (aspects, opinions) in enumerate(
-                best_terms(segments, encoded["spans"], 0.05, at_least=1)
-            ):
-                queries += pair_up(row, aspects, opinions, Coverage())
-                queries += (Query(row, aspect, NO_OPINION) for aspect in aspects)
+            for row, terms in enumerate(best_terms(segments, encoded["spans"], 0.05, at_least=1)):
+                queries += pair_up(row, terms, Coverage())
+                queries += (Query(row, aspect, NO_OPINION) for aspect in terms[Role.ASPECT])
             engine.run(READER, encoded | reader_inputs(segments, queries))
 
     def _judged_on_categories(self) -> bool:
@@ -124,16 +128,18 @@ class SpansRun(Run[SpansRecipe, Extractor]):
         return [*(unit.segment for unit in units), *filter(None, map(self.segmenter.phrase, texts))]
 
     def _set_style(self, mix: dict[str, float]) -> None:
-        self.network.style.copy_(torch.tensor([[mix.get(style, 0.0) for style in self.recipe.styles]]))
+        mixes = filter(None, (mix, self.recipe.selection.lone_style))
+        rows = [[one.get(style, 0.0) for style in self.recipe.styles] for one in mixes]
+        self.network.style = self.network.style.new_tensor(rows)
 
 
 @torch.no_grad()
 def _restyle(extractor: Extractor, styles: int) -> None:
-    """Give the network `styles` new styles, each equal to the mix that it used."""
+    """Give the network `styles` new styles, each equal to the mix that it used for aspects."""
     for module in extractor.modules():
         if isinstance(module, Styled):
             for name in ("shift", "scale"):
-                mixed = extractor.style @ getattr(module, name)
+                mixed = extractor.style[:1] @ getattr(module, name)
                 setattr(module, name, torch.nn.Parameter(mixed.repeat(styles, 1)))
     extractor.style = torch.full((1, styles), 1 / styles)
 

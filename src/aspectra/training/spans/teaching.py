@@ -10,14 +10,11 @@ from itertools import groupby
 from typing import NamedTuple
 
 import torch
-from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn import functional
-from transformers import PreTrainedModel
 
 from aspectra.nn.extractor import Extractor
 from aspectra.nn.naming import Naming
-from aspectra.nn.substrate import masked_mean
 from aspectra.runtime.batches import encoder_inputs, same_length
 from aspectra.runtime.categories import SCALE
 from aspectra.runtime.queries import NO_OPINION, Query, reader_inputs
@@ -25,16 +22,15 @@ from aspectra.text.segments import Segment, Segmenter
 from aspectra.training.graphs import tensors
 from aspectra.training.loop import autocast, rate_factor
 from aspectra.training.recipe import SpansRecipe
+from aspectra.training.spans.meanings import Teacher, embedded
 from aspectra.training.spans.naming import CategoryLoss
-from aspectra.training.units import Unit
+from aspectra.training.units import LIKELY, Unit
 
 _BATCH = 256
 _RATE = 3e-3
 _TEACHER_SCALE = 20.0
 _PLACE_WEIGHT = 20.0
 _LABEL_WEIGHT = 1.5
-
-Teacher = tuple[PreTrainedModel, Tokenizer]
 
 
 class _Lesson(NamedTuple):
@@ -64,9 +60,9 @@ def teach(
         texts = [*categories.wordings, *(lesson.term for lesson in lessons)]
         texts = [text for text in dict.fromkeys(texts) if segmenter.phrase(text)]
         phrases = _phrases(extractor, [segment for text in texts if (segment := segmenter.phrase(text))])
-        places = _embedded(teacher, texts)
+        places = embedded(teacher, texts)
         sentences = list(dict.fromkeys(lesson.sentence for lesson in lessons))
-        settings = dict(zip(sentences, _embedded(teacher, sentences), strict=True))
+        settings = dict(zip(sentences, embedded(teacher, sentences), strict=True))
     rows, named = {text: row for row, text in enumerate(texts)}, len(categories.wordings)
 
     head = extractor.naming.train()
@@ -125,8 +121,11 @@ def _lessons(extractor: Extractor, units: Sequence[Unit], categories: CategoryLo
             (Query(row, label.aspect, opinion), categories.targets(unit.source, label.category))
             for row, unit in enumerate(own)
             for label in unit.labels
+            if label.confidence >= LIKELY
             for opinion in dict.fromkeys([label.opinion, *[NO_OPINION] * label.aspect.explicit])
         ]
+        if not asked:
+            continue
         segments = [unit.segment for unit in own]
         encoding = extractor.encode(**tensors(encoder_inputs(segments), extractor))
         inputs = tensors(reader_inputs(segments, [query for query, _ in asked]), extractor)
@@ -144,14 +143,3 @@ def _phrases(extractor: Extractor, segments: Sequence[Segment]) -> Tensor:
         )
         found.update(zip(batch, encoding.phrase, strict=True))
     return torch.stack([found[index] for index in range(len(segments))])
-
-
-def _embedded(teacher: Teacher, texts: Sequence[str]) -> Tensor:
-    model, tokenizer = teacher
-    tokenizer.enable_padding(pad_id=model.config.pad_token_id or 0)
-    means = []
-    for start in range(0, len(texts), 64):
-        encoded = tokenizer.encode_batch(list(texts[start : start + 64]))
-        tokens, mask = torch.tensor([(one.ids, one.attention_mask) for one in encoded]).unbind(1)
-        means.append(masked_mean(model.eval()(tokens, mask).last_hidden_state.float(), mask))
-    return functional.normalize(torch.cat(means))

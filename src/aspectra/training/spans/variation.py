@@ -9,15 +9,17 @@ from tokenizers import Tokenizer
 
 from aspectra.runtime.queries import Role, Term
 from aspectra.text.segments import Segmenter
-from aspectra.training.harmonise import moved
+from aspectra.training.editing import with_words
 from aspectra.training.leaks import HeldOut
 from aspectra.training.recipe import Variation
-from aspectra.training.units import Unit, labels
+from aspectra.training.spans.noise import careless
+from aspectra.training.spans.reversal import Reverser
+from aspectra.training.units import LIKELY, Unit, labels
 from aspectra.types import Example
 
 
 class Varier:
-    """Swaps terms for others that are labelled alike in the same source, and then masks tokens."""
+    """In turn, swaps terms for others that are labelled alike, reverses opinions, adds noise, and masks."""
 
     def __init__(
         self,
@@ -36,23 +38,35 @@ class Varier:
         for unit in units:
             for term in unit.terms:
                 self._alike.setdefault(_kind(unit, term), []).append(unit.words(term))
+        self._reverser = Reverser(units, shares.reverse) if shares.reverse else None
 
     def __call__(self, unit: Unit, rng: random.Random) -> Unit:
-        return self._masked(self._swapped(unit, rng), rng)
+        unit = self._swapped(unit, rng)
+        if self._reverser:
+            unit = self._changed(unit, self._reverser(unit, rng))
+        if self._shares.noise and rng.random() < self._shares.noise:
+            unit = self._changed(unit, careless(unit.example, rng))
+        return self._masked(unit, rng)
 
     def _swapped(self, unit: Unit, rng: random.Random) -> Unit:
         chosen = [term for term in unit.terms if rng.random() < self._shares.swap]
         if not chosen or any(one.overlaps(other) for one, other in pairwise(unit.terms)):
             return unit
-        example = Example(unit.text, tuple(unit.mentions))
+        example = unit.example
         for term in reversed(chosen):
             start, end = unit.segment.starts[term.first], unit.segment.ends[term.last]
-            example = _with_words(example, start, end, rng.choice(self._alike[_kind(unit, term)]))
+            example = with_words(example, start, end, rng.choice(self._alike[_kind(unit, term)]))
+        return self._changed(unit, example)
+
+    def _changed(self, unit: Unit, example: Example | None) -> Unit:
+        """`example` in place of `unit`, if it is fit to train on."""
+        if example is None:
+            return unit
         segments = self._segmenter(example.text)
         if len(segments) != 1 or any(example.text in held for held in self._held_out):
             return unit
         found = labels(example, segments[0], unit.coverage, self._max_span_words)
-        return replace(unit, text=example.text, segment=segments[0], labels=found) if found else unit
+        return unit if found is None else replace(unit, text=example.text, segment=segments[0], labels=found)
 
     def _masked(self, unit: Unit, rng: random.Random) -> Unit:
         if self._mask is None:
@@ -67,13 +81,13 @@ class Varier:
 def _kind(unit: Unit, term: Term) -> Hashable:
     """Terms of one kind can stand in for each other without a change to any label."""
     uses = frozenset(
-        (label.category, label.aspect.explicit, label.sentiment if term.role == Role.OPINION else None)
+        (
+            label.category,
+            label.aspect.explicit,
+            label.sentiment if term.role == Role.OPINION else None,
+            label.confidence >= LIKELY,
+        )
         for label in unit.labels
         if term in (label.aspect, label.opinion)
     )
     return unit.source, term.role, uses
-
-
-def _with_words(example: Example, start: int, end: int, words: str) -> Example:
-    text, growth = example.text[:start] + words + example.text[end:], len(words) - (end - start)
-    return moved(example, text, lambda at: at + growth * (at >= end))

@@ -1,0 +1,34 @@
+"""What `compare.py` exchanges with a rival's script, which may run in another environment.
+
+A sentence is {"text", "aspects"}, and an aspect is [start, end, sentiment].
+"""
+
+import json
+import sys
+import time
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+
+def read() -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+    """The sentences to train on, and those to test on."""
+    job = json.loads(Path(sys.argv[1]).read_text(encoding="utf-8"))
+    return job["train"], job["test"]
+
+
+def best_seconds(work: Callable[[], object]) -> float:
+    times = []
+    for _ in range(3):
+        started = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - started)
+    return min(times)
+
+
+def answer(given: list[Any], found: list[Any] | None, seconds: float, *packages: str) -> None:
+    """`given` and `found` hold the aspects of each test sentence."""
+    versions = {package: version(package) for package in packages}
+    reply = {"given": given, "found": found, "seconds": seconds, "packages": versions}
+    Path(sys.argv[2]).write_text(json.dumps(reply), encoding="utf-8")
