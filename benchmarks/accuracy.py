@@ -1,6 +1,7 @@
 """Test scores of the bundled model, through the public API.
 
     python benchmarks/accuracy.py --trained out/en-small-1
+    python benchmarks/accuracy.py --teacher out/en-teacher
 
 `--trained` is the folder that training wrote. It has the float weights, which the package does not keep.
 """
@@ -16,6 +17,7 @@ from record import found_in, review_sentences, save
 import aspectra
 from aspectra import Analyzer
 from aspectra.corpora import load_corpus
+from aspectra.runtime.folder import read_manifest, read_tokenizer
 from aspectra.scoring import calibration, evaluate, score
 from aspectra.training.harmonise import harmonise
 from aspectra.types import Corpus
@@ -29,7 +31,6 @@ GIVEN = ("rest14", "lap14", "mams")
 
 
 def in_float(folder: Path) -> Analyzer:
-    from aspectra.runtime.folder import read_manifest, read_tokenizer
     from aspectra.training.graphs import TorchEngine
     from aspectra.training.methods import graphs_of
     from aspectra.training.weights import restore
@@ -72,22 +73,33 @@ def same_alone(analyzer: Analyzer, texts: list[str]) -> dict[str, int]:
     return {"same": len(alone & batched), "mentions": len(alone | batched)}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--trained", type=Path)
-    trained = parser.parse_args().trained
-    analyzer, reference = aspectra.load(), trained and in_float(trained)
-    tests = {name: load_corpus(name, "test") for name in (*UNSEEN, *IN_DOMAIN)}
+def main_scores(analyzer: Analyzer, reference: Analyzer | None) -> dict[str, Any]:
     given = {name: evaluate(analyzer, load_corpus(name, "test"), resamples=0).given for name in GIVEN}
-    result = {
+    return {
         "model": analyzer.name,
-        "unseen": {name: triplets(analyzer, reference, tests[name]) for name in UNSEEN},
-        "in_domain": {name: triplets(analyzer, None, tests[name]) for name in IN_DOMAIN},
-        "in_domain_calibration_error": pooled_calibration(analyzer, [tests[name] for name in IN_DOMAIN]),
+        "unseen": {name: triplets(analyzer, reference, load_corpus(name, "test")) for name in UNSEEN},
         "given": {
             name: {"accuracy": round(100 * found.accuracy, 2), "macro_f1": round(100 * found.macro_f1, 2)}
             for name, found in given.items()
         },
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    either = parser.add_mutually_exclusive_group()
+    either.add_argument("--trained", type=Path)
+    either.add_argument("--teacher", type=Path, help="score this folder, not the bundled model")
+    asked = parser.parse_args()
+    if asked.teacher:
+        dev = read_manifest(asked.teacher).training["dev"]["exported"]
+        save("teacher", main_scores(aspectra.load(asked.teacher), None) | {"dev_f1": dev}, "torch")
+        return
+    analyzer, tests = aspectra.load(), {name: load_corpus(name, "test") for name in IN_DOMAIN}
+    result = {
+        **main_scores(analyzer, asked.trained and in_float(asked.trained)),
+        "in_domain": {name: triplets(analyzer, None, corpus) for name, corpus in tests.items()},
+        "in_domain_calibration_error": pooled_calibration(analyzer, list(tests.values())),
         "alone_and_batched": same_alone(analyzer, review_sentences()),
         "cases": dict(cases.outcomes(analyzer)),
     }

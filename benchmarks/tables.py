@@ -75,6 +75,18 @@ def given() -> str:
     return table(("test set", "accuracy", "macro-F1"), rows)
 
 
+def teacher() -> str:
+    result = load("teacher")
+    triplets = (
+        (f"`{name}`", "triplet F1", ranged(own["f1"], own["interval"]))
+        for name, own in result["unseen"].items()
+    )
+    judged = (
+        (f"`{name}`", "accuracy on given aspects", own["accuracy"]) for name, own in result["given"].items()
+    )
+    return table(("test set", "measure", result["model"]), (*triplets, *judged))
+
+
 def cases() -> str:
     outcomes = load("accuracy")["cases"].items()
     return table(("case", "result"), ((name, "passes" if ok else "**fails**") for name, ok in outcomes))

@@ -1,11 +1,14 @@
 """The teacher's labels come back from the form in which they are kept."""
 
 import lzma
+import os
 import re
 
 import pytest
 import taught
+from label import SENTENCES as SETS
 
+from aspectra.training.leaks import HeldOut
 from aspectra.types import Mention, Sentiment, Span
 
 WHOLE = "Skipped. The crème was “superb”.We came at noon. Never again!"
@@ -46,3 +49,14 @@ def test_no_text_is_kept():
 def test_other_texts_are_refused():
     with pytest.raises(SystemExit, match="shop are not those that were labelled"):
         list(taught.unpack(PACKED, "shop", WHOLE.replace("noon", "dusk")))
+
+
+@pytest.mark.skipif("ASPECTRA_DATA_MIRROR" not in os.environ, reason="needs the real benchmarks")
+def test_the_kept_labels_fit_their_texts_and_hold_no_test_sentence():
+    texts = []
+    for name in SETS:
+        packed = (taught.FOLDER / f"{name}{taught.SUFFIX}").read_bytes()
+        texts += [r.document.text for r in taught.unpack(packed, name, "".join(taught.reviews(name)))]
+    held_out = HeldOut.test_splits()
+    assert len(texts) > 100_000
+    assert [text for text in texts if text in held_out] == []
