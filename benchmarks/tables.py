@@ -27,13 +27,14 @@ def headline() -> str:
     unseen, speed = load("accuracy")["unseen"], load("speed")
     rate = speed["sentences_per_second"]
     scores = " / ".join(f"{found['f1']:.1f}" for found in unseen.values())
+    scoring, timing = "`python benchmarks/accuracy.py`", "`python benchmarks/speed.py`"
     rows = [
-        ("strict triplet F1 on sets that it never saw: restaurants / laptops / toys", scores),
-        (f"sentences a second on {speed['machine']['cores']} cores", round(rate)),
-        ("against one bare roberta-base pass", f"{rate / _best_baseline(speed):.1f} times as fast"),
-        ("one `--text` from a cold start", f"{speed['cold_start_seconds']:.1f} s"),
+        ("strict triplet F1 on sets that it never saw: restaurants / laptops / toys", scores, scoring),
+        ("sentences a second on {cores} cores ({cpu})".format(**speed["machine"]), round(rate), timing),
+        ("against one bare roberta-base pass", f"{rate / _best_baseline(speed):.1f} times as fast", timing),
+        ("one `--text` from a cold start", f"{speed['cold_start_seconds']:.1f} s", timing),
     ]
-    return table(("the bundled model", ""), rows)
+    return table(("the bundled model", "measured", "by"), rows)
 
 
 def machines() -> str:

@@ -2,6 +2,10 @@
 
 import re
 import runpy
+import shlex
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -35,6 +39,14 @@ def test_the_readme_prints_what_it_says(capsys):
     code = code_of(ROOT / "README.md")
     exec(code, {})
     assert capsys.readouterr().out.splitlines() == re.findall(r"^# (.*)", code, re.MULTILINE)
+
+
+def test_the_command_in_the_readme_runs(tmp_path):
+    (line,) = re.findall(r"^aspectra (.*)", (ROOT / "README.md").read_text(encoding="utf-8"), re.MULTILINE)
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    subprocess.run([sys.executable, "-m", "aspectra", *shlex.split(line)], cwd=tmp_path, check=True)
+    assert '"sentiment": "negative"' in (tmp_path / "out.jsonl").read_text(encoding="utf-8")
+    assert "<mark" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
 def test_the_python_examples_run(capsys, tmp_path, monkeypatch):
