@@ -138,6 +138,19 @@ assert not {"torch", "transformers", "huggingface_hub"} & set(sys.modules)
 """
 
 
+IMPORTED_FIRST = """
+import sys, unittest.mock
+sys.modules["onnxruntime"] = unittest.mock.Mock(disable_telemetry_events=lambda: print("off"))
+from aspectra import load
+"""
+
+
+@pytest.mark.parametrize(("variables", "printed"), [({}, "off\n"), ({"ORT_DISABLE_TELEMETRY": "0"}, "")])
+def test_telemetry_goes_off_after_an_earlier_import_unless_it_is_wanted(variables, printed):
+    command = [sys.executable, "-c", IMPORTED_FIRST]
+    assert subprocess.check_output(command, env=variables, text=True) == printed
+
+
 def test_offline_silent_and_without_writing(tmp_path):
     copy, home = shutil.copytree(BUNDLED, tmp_path / "copy"), tmp_path / "home"
     home.mkdir()

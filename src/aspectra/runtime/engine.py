@@ -12,6 +12,9 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # Read when ONNX Runtime is
 
 import onnxruntime
 
+if os.environ["ORT_DISABLE_TELEMETRY"] == "1":
+    onnxruntime.disable_telemetry_events()  # It may have been imported already, and Windows needs this too.
+
 
 class Engine(Protocol):
     def run(self, graph: str, inputs: Arrays) -> Arrays:
