@@ -11,10 +11,10 @@ from typing import Any
 import aspectra
 from aspectra.errors import InputError, ModelError, require_extra
 from aspectra.runtime import folder
-from aspectra.runtime.analyzer import MAX_CHARACTERS, Analyzer, Aspects, require_aspects
+from aspectra.runtime.analyzer import Analyzer, Aspects, require_aspects
 from aspectra.runtime.categories import Categories
 from aspectra.runtime.items import checked_aspects
-from aspectra.types import SENTIMENTS, Document, Status
+from aspectra.types import MAX_CHARACTERS, SENTIMENTS, Document, Status
 
 require_extra("spark", "aspectra.spark", "pandas", "pyarrow", "pyspark")
 

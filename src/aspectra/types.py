@@ -7,6 +7,9 @@ from typing import Any, Self
 
 from aspectra.highlight import document_html
 
+MAX_CHARACTERS = 1_000_000
+"""By default, a longer text is refused."""
+
 
 class _PlainEnum(StrEnum):
     """Prints as the plain string that it equals."""

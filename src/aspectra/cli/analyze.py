@@ -17,6 +17,7 @@ from aspectra.tables.category_file import read_categories
 from aspectra.tables.opening import STDIN
 from aspectra.tables.reviews import Review, Reviews, Survey
 from aspectra.tables.writing import output_ending
+from aspectra.types import MAX_CHARACTERS
 
 if TYPE_CHECKING:
     from aspectra.report.building import Report
@@ -44,7 +45,7 @@ if TYPE_CHECKING:
 @click.option(
     "--max-characters",
     type=click.IntRange(1),
-    default=1_000_000,
+    default=MAX_CHARACTERS,
     show_default=True,
     metavar="N",
     help="A longer text gets the status 'error'.",

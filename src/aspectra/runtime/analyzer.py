@@ -22,11 +22,10 @@ from aspectra.runtime.manifest import Manifest
 from aspectra.runtime.spans import SpansDecoder
 from aspectra.text.language import language_warnings
 from aspectra.text.segments import Segment
-from aspectra.types import Aspect, Document, Input, Mention, Status
+from aspectra.types import MAX_CHARACTERS, Aspect, Document, Input, Mention, Status
 
 T = TypeVar("T")
 Aspects = Aspect | Iterable[Aspect]
-MAX_CHARACTERS = 1_000_000
 _WAVE_SEGMENTS = 8192
 _DECODERS: dict[str, type[Decoder]] = {"spans": SpansDecoder, "dabs": DabsDecoder, "dot": DotDecoder}
 
