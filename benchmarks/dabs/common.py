@@ -86,16 +86,20 @@ def cells(spec: Spec) -> list[object]:
 def probe(
     bench: Bench, study: str, specs: Iterable[Spec], measure: Callable[[Any, Any], Any]
 ) -> dict[str, Any]:
-    """What `measure` makes of each trained run and its test split, by name. Saved results are kept."""
+    """What `measure` makes of each trained run and its test split, by name. Saved results are kept.
+
+    It looks into the first seed of `bench`.
+    """
     from aspectra.corpora import load_corpus
 
-    found = load(f"dabs/{study}").get("models", {})
+    found, seed = load(f"dabs/{study}").get("models", {}), (bench.seeds or SEEDS)[0]
     for spec in specs:
         if spec.name not in found and re.search(bench.only, spec.name):
-            run = bench.trained(spec)
-            if SEEDS[0] not in spec.finished():
+            run = bench.trained(spec, seed)
+            if seed not in spec.finished():
                 note(spec, run)
-            found[spec.name] = measure(run, load_corpus(run.recipe.selection.watch[0], "test"))
+            test = load_corpus(run.recipe.selection.watch[0], "test")
+            found[spec.name] = {"seed": seed, **measure(run, test)}
             save(f"dabs/{study}", {"models": found}, "torch")
     return found
 
