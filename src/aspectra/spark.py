@@ -135,6 +135,11 @@ def _input_names(names: list[str]) -> list[str]:
 
 def _send(session: SparkSession, path: Path, fingerprint: str) -> "Broadcast[dict[str, bytes]]":
     """Broadcast a model folder, less the weights that only training reads."""
+    if not isinstance(session, SparkSession):  # Spark Connect's is another class, and has no broadcasts.
+        raise InputError(
+            f"Spark Connect cannot send the model '{path}' to the executors. "
+            "Use a classic Spark session, or the bundled model."
+        )
     key = (session.sparkContext.applicationId, fingerprint)
     if key not in _sent:
         names = [file.name for file in path.iterdir() if file.suffix in (".json", ".onnx")]

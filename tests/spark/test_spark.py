@@ -87,6 +87,13 @@ def test_a_model_that_only_the_driver_has_is_loaded_once_a_worker(session, tmp_p
     assert {row.threads for row in seen} == {2}
 
 
+def test_a_session_that_cannot_broadcast_refuses_an_own_model(reviews, tmp_path, monkeypatch):
+    """The stand-in is as Spark Connect's session: of another class, and without a context."""
+    monkeypatch.setattr(type(reviews), "sparkSession", property(lambda _: object()))
+    with pytest.raises(aspectra.InputError, match=r"Spark Connect cannot send the model '.*mine'"):
+        analyze(reviews, "text", model=shutil.copytree(BUNDLED, tmp_path / "mine"))
+
+
 @pytest.mark.parametrize(
     ("column", "options", "message"),
     [
