@@ -88,8 +88,8 @@ def test_a_model_that_only_the_driver_has_is_loaded_once_a_worker(session, tmp_p
 
 
 def test_a_session_that_cannot_broadcast_refuses_an_own_model(reviews, tmp_path, monkeypatch):
-    """The stand-in is as Spark Connect's session: of another class, and without a context."""
-    monkeypatch.setattr(type(reviews), "sparkSession", property(lambda _: object()))
+    """Spark Connect's session is told by not being of the classic class."""
+    monkeypatch.setattr("aspectra.spark.SparkSession", type("Other", (), {}))
     with pytest.raises(aspectra.InputError, match=r"Spark Connect cannot send the model '.*mine'"):
         analyze(reviews, "text", model=shutil.copytree(BUNDLED, tmp_path / "mine"))
 
