@@ -34,7 +34,7 @@ def test_formats_that_hold_everything(tmp_path, name):
 def test_semeval_holds_explicit_aspects(tmp_path):
     examples, notices = through(tmp_path / "a.xml")
     assert examples[0].mentions == tuple(replace(m, opinion=None, category=None) for m in MENTIONS[:2])
-    assert "Left out: 1 mentions" in notices[0]
+    assert notices[0].endswith("Left out: 1 mention, 0 texts.")
 
 
 def test_line_formats(tmp_path):

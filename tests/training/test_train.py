@@ -206,6 +206,7 @@ def test_fine_tuning_on_fifty_aspect_labels_keeps_the_model_whole(tmp_path):
     (tmp_path / "own.csv").write_text("\n".join(["text,aspect,sentiment", *rows]))
     result = run(tmp_path / "own.csv", "--from", "default", "--epochs", 2, "-o", tmp_path / "mine")
     assert " before, " in result.stderr
+    assert f"Its default categories: {', '.join(aspectra.load().categories)}\n" in result.stderr
     found = aspectra.load(tmp_path / "mine")("The food was excellent but the service was terrible.").mentions
     assert [(m.aspect.text, m.opinion.text, m.category, m.sentiment) for m in found] == [
         ("food", "excellent", "quality", "positive"),

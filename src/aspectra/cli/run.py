@@ -11,12 +11,13 @@ import click
 from aspectra._version import __version__
 from aspectra.cli.console import notice
 from aspectra.cli.display import print_table, with_progress
-from aspectra.cli.tally import Tally, counted
+from aspectra.cli.tally import Tally
 from aspectra.errors import InputError
 from aspectra.runtime.analyzer import require_aspects
 from aspectra.tables import Record
 from aspectra.tables.journal import Journal
 from aspectra.tables.reviews import Review, Survey
+from aspectra.text.plural import counted
 
 if TYPE_CHECKING:
     from aspectra import Analyzer

@@ -7,13 +7,14 @@ import click
 
 from aspectra.cli.grids import print_grid
 from aspectra.scoring import Comparison, Evaluation
+from aspectra.text.plural import counted
 from aspectra.text.terminal import printable
 
 _LONGEST_QUOTE = 300
 
 
 def print_evaluation(evaluation: Evaluation) -> None:
-    _line(f"{evaluation.system} on {evaluation.data}: {evaluation.texts} texts")
+    _line(f"{evaluation.system} on {evaluation.data}: {counted(evaluation.texts, 'text')}")
     named = dict(evaluation.scores) | (
         {"quad, less stop words": evaluation.filtered} if evaluation.filtered else {}
     )

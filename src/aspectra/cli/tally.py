@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from aspectra.tables import Record
 from aspectra.tables.reviews import INPUT_WARNING
+from aspectra.text.plural import counted
 from aspectra.types import Status
 
 _LISTED = 5
@@ -53,10 +54,6 @@ class Tally:
             "not analysed, but kept in the results with the status 'error'", self._errors, errors
         )
         return "\n".join(lines)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _listed(what: str, first: list[str], count: int) -> list[str]:

@@ -1,5 +1,6 @@
 """`aspectra train`."""
 
+import textwrap
 from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING
@@ -95,6 +96,8 @@ def train(
     if manifest is not None:
         dev = {stage: 100 * fmean(sets.values()) for stage, sets in manifest.training["dev"].items()}
         _summarise(manifest.training["measure"], dev)
+        if manifest.categories:
+            notice(textwrap.shorten(f"Its default categories: {', '.join(manifest.categories)}", 200))
         aspects = " --aspects A,B" * (manifest.method == "dabs")
         notice(f"Wrote {folder}. Use it with: aspectra analyze --model {folder}{aspects} ...")
 

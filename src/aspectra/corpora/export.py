@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 from aspectra.corpora.formats import NULL, SEPARATOR
 from aspectra.errors import InputError
 from aspectra.tables import Record, atomic_path, write_results
+from aspectra.text.plural import counted
 from aspectra.types import Corpus, Document, Example, Mention, Span
 
 _BY_ENDING = {".json": "label-studio", ".xml": "semeval14-xml"}
@@ -38,7 +39,8 @@ def write_corpus(corpus: Corpus, path: Path, format: str | None = None) -> list[
         raise InputError(f"No label of {corpus.name} fits: {format} {limits}. Write .jsonl, which holds all.")
     with atomic_path(path) as temporary:
         temporary.write_bytes(write(examples).encode("utf-8", "replace"))
-    left_out = f" Left out: {lost} mentions, {len(corpus.examples) - len(examples)} texts." if lost else ""
+    emptied = len(corpus.examples) - len(examples)
+    left_out = f" Left out: {counted(lost, 'mention')}, {counted(emptied, 'text')}." if lost else ""
     return [*notices, f"{format} {limits}.{left_out}"]
 
 
@@ -134,7 +136,7 @@ _WRITERS: Mapping[str, tuple[Callable[[list[Example]], str], Callable[[Mention],
     "label-studio": (
         _label_studio,
         lambda m: m.aspect or m.opinion,
-        "needs an aspect or an opinion in the text",
+        "holds only mentions with an explicit aspect or opinion",
     ),
     "semeval14-xml": (_semeval, lambda m: m.aspect, "holds only explicit aspects and their sentiments"),
     "hash-quad": (_hash_quad, lambda m: True, "holds no offsets"),

@@ -7,6 +7,7 @@ from typing import Protocol
 
 from aspectra.errors import AspectraError, ModelError
 from aspectra.scoring.tasks import Predictions
+from aspectra.text.plural import counted
 from aspectra.types import Corpus, Document, Input, Status
 
 _OWN_SCHEME = 0.9
@@ -53,7 +54,9 @@ def ask(analyzer: System, corpus: Corpus) -> Answers:
             notes.append(f"{job} was not scored: {error}")
             return None
         if errors:
-            notes.append(f"{job}: {len(errors)} texts failed, and count as having no mentions ({errors[0]})")
+            notes.append(
+                f"{job}: {counted(len(errors), 'text')} failed, scored as having no mentions ({errors[0]})"
+            )
         return [document.mentions for document in documents]
 
     texts = [example.text for example in corpus.examples]

@@ -19,6 +19,7 @@ from aspectra.runtime.analyzer import Analyzer
 from aspectra.runtime.engine import Engine, OnnxEngine
 from aspectra.runtime.folder import TOKENIZER
 from aspectra.runtime.manifest import Manifest
+from aspectra.text.plural import counted
 from aspectra.text.terminal import printable
 from aspectra.training.checkpoint import Checkpoint
 from aspectra.training.dataset import Dataset, Loader, load_corpora
@@ -58,7 +59,7 @@ class Run(ABC, Generic[R, N]):
         self.segmenter = self.manifest.segmenter(self.start.tokenizer)
         self.dataset = self.prepared()
         for entry in self.dataset.summary:
-            console.print(printable(f"{entry['data']}: {entry['sentences']:,} sentences"))
+            console.print(printable(f"{entry['data']}: {counted(entry['sentences'], 'sentence')}"))
             for reason, count in entry["left_out"].items():
                 console.print(f"  {count:,} left out: {reason}")
         self.chooses = large_enough(self.corpora.dev)
