@@ -102,7 +102,7 @@ def test_an_empty_corpus_scores_zero():
 @pytest.mark.parametrize(
     ("predictions", "task", "message"),
     [
-        ([], "pair", "has 1 texts, but there are predictions for 0"),
+        ([], "pair", "has 1 text, but there are predictions for 0"),
         ([[]], "quad", "lacks the labels for task 'quad'. Choose from: triplet, pair"),
         ([[]], "quint", "There is no task 'quint'"),
     ],

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 
 from aspectra.errors import InputError
 from aspectra.scoring.stop_words import without_stop_words
+from aspectra.text.plural import counted
 from aspectra.types import Corpus, Coverage, Mention, Span
 
 
@@ -43,7 +44,7 @@ def main_task(coverage: Coverage) -> str:
 def check_aligned(corpus: Corpus, predictions: Predictions) -> None:
     if len(predictions) != len(corpus.examples):
         raise InputError(
-            f"{corpus.name} has {len(corpus.examples)} texts, but there are predictions for "
+            f"{corpus.name} has {counted(len(corpus.examples), 'text')}, but there are predictions for "
             f"{len(predictions)}. Give one list of mentions for each text, in the same order."
         )
 

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from aspectra.runtime.categories import PRESETS
 from aspectra.server.failures import Refusal, invalid
+from aspectra.text.plural import counted
 from aspectra.types import Sentiment, Status
 
 _EXAMPLE: dict[str, Any] = {"texts": ["The food was excellent but the service was terrible."]}
@@ -130,7 +131,9 @@ def parse(body: bytes, max_texts: int) -> AnalyzeRequest:
         field, *rest = error.errors()[0]["loc"]
         raise _expected(str(field), rest[0] if rest else None) from None
     if request.ids is not None and len(request.ids) != len(request.texts):
-        raise invalid("ids", f"there are {len(request.ids)} for {len(request.texts)} texts. Give one each.")
+        raise invalid(
+            "ids", f"got {len(request.ids):,} for {counted(len(request.texts), 'text')}. Give one each."
+        )
     if request.preset not in (None, *PRESETS):
         raise _expected("preset")
     return request

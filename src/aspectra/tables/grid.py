@@ -9,6 +9,7 @@ from statistics import median_low, multimode
 from aspectra.errors import InputError
 from aspectra.tables.columns import is_text_name, names_text
 from aspectra.tables.rows import SAMPLE_ROWS, Log, ReadOptions, Row, Table
+from aspectra.text.plural import counted
 
 _HEADER_WITHIN = 30
 _NUMBER_OR_DATE = re.compile(r"[-+$€£]?\d[\d\s.,:/%TZ+-]*")
@@ -110,7 +111,8 @@ def _rows(grid: Iterable[Cells], columns: list[str], unnamed: set[str], unit: st
         place, count = f"{unit} {cells.line}", len(cells.values)
         error, warning = cells.error, cells.warning
         if any(value.strip() for value in cells.values[len(columns) :]):
-            error = f"has {count} cells for {len(columns)} columns; put quotes around text with a separator"
+            room = counted(len(columns), "column")
+            error = f"has {count} cells for {room}; put quotes around text with a separator"
         elif count < needed:
             warning = f"has only {count} of {needed} cells"
         if error:
