@@ -34,12 +34,11 @@ def main(bench: Bench) -> None:
 def results() -> str:
     full, rows = scores(small()), []
     for name in NAMES:
-        found = list(scores(small(name)).values())
+        found = scores(small(name))
         changes = [None, None]
-        if found and full and name != "DABS":
-            changes = [
-                f"{fmean(s[at] for s in found) - fmean(s[at] for s in full.values()):+.1f}" for at in (1, 3)
-            ]
+        # Runs of one seed share their dev split and batches, and so much of their luck.
+        if name != "DABS" and (seeds := found.keys() & full.keys()):
+            changes = [f"{fmean(found[s][at] - full[s][at] for s in seeds):+.1f}" for at in (1, 3)]
         paper = f"{PAPER[name]:+.1f}" if name in PAPER else None
         rows.append((name, len(found), *cells(small(name))[1:3], *changes, paper))
     header = (
