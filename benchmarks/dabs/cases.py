@@ -8,7 +8,7 @@ from plots import panels
 from record import load
 from runs import Bench
 
-from dabs.common import aspects_of, base_size, probe, small
+from dabs.common import aspects_of, base_size, probe, probed, small
 
 # One of each kind that the paper shows: the text, its aspect, and the sentiment meant.
 CASES = {
@@ -95,15 +95,17 @@ def results() -> str:
         for (text, aspect, meant), found in zip(CASES.values(), models[name]["cases"].values(), strict=True)
     ]
     header = (
-        name.removesuffix(" DABS"),
+        probed(name, models[name]),
         "meant",
         "predicted",
         "context / depth / aspect",
         "top depth",
         "top word",
     )
+    shares = " and ".join(
+        f"{found['top_word_in_opinion']:.0f}% with {model.split()[0]}" for model, found in models.items()
+    )
     return (
-        f"{table(header, rows)}\n\nOn the test split of `aste-rest14`, the top word is in the aspect's "
-        f"opinion {models[name]['top_word_in_opinion']:.0f}% of the time, against "
-        f"{models[name]['by_chance']:.0f}% by chance."
+        f"{table(header, rows)}\n\nOf the test aspects of `aste-rest14`, the top word is in the aspect's "
+        f"opinion for {shares}, against {models[name]['by_chance']:.0f}% by chance."
     )

@@ -104,6 +104,11 @@ def probe(
     return found
 
 
+def probed(name: str, found: dict[str, Any]) -> str:
+    """A probed run as tables name it."""
+    return f"{name.removesuffix(' DABS')}, seed {found['seed']}"
+
+
 def aspects_of(example: Any) -> list[Any]:
     """Its distinct labelled spans."""
     return list(dict.fromkeys(mention.aspect for mention in example.mentions if mention.aspect))

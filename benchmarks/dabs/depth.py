@@ -7,7 +7,7 @@ from markdown_tables import spread, table
 from record import load
 from runs import Bench
 
-from dabs.common import PROBED, aspects_of, bands, probe
+from dabs.common import PROBED, aspects_of, bands, probe, probed
 
 _TRIALS = 20
 
@@ -48,7 +48,7 @@ def results() -> str:
 
     rows = (
         (
-            name.removesuffix(" DABS"),
+            probed(name, found),
             found["all"],
             *found["regions"].values(),
             spread(found["random_pairs"]),

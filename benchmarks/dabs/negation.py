@@ -7,7 +7,7 @@ from plots import panels
 from record import load
 from runs import Bench
 
-from dabs.common import NEGATION, aspects_of, bands, base_size, probe, small
+from dabs.common import NEGATION, aspects_of, bands, base_size, probe, probed, small
 
 
 def measure(run: Any, test: Any) -> dict[str, Any]:
@@ -60,7 +60,7 @@ def main(bench: Bench) -> None:
 def results() -> str:
     rows = (
         (
-            name.removesuffix(" DABS"),
+            probed(name, r),
             *(
                 f"{negated - plain:+.1f} ({low:+.1f} to {high:+.1f})"
                 for plain, negated, (low, high) in zip(
