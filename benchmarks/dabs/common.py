@@ -42,7 +42,7 @@ def small(variant: str = "DABS") -> Spec:
     return Spec(f"minilm rest14 {variant}", "dabs/minilm", VARIANTS[variant])
 
 
-PROBED = (*map(base_size, (*LANGUAGES, "lap14", "rest14")), small())
+PROBED = (*map(base_size, (*LANGUAGES, "lap14", "rest14")), small(), small("ACBS-only"))
 """The runs whose first seed other studies look into, so their weights are kept."""
 
 
