@@ -66,6 +66,10 @@ def test_min_confidence_filters(analyzer):
     assert kept == tuple(m for m in everything.mentions if m.confidence >= middle) != everything.mentions
 
 
+def test_min_confidence_may_come_from_numpy(analyzer):
+    assert analyzer("Good tea.", min_confidence=np.float32(1)).mentions == ()
+
+
 def test_explanations(analyzer):
     assert analyzer(TEXT).mentions[0].explanation is None
     explanation = analyzer(TEXT, explain=True).mentions[0].explanation

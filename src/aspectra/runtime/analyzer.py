@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import islice
+from numbers import Real
 from typing import TypeVar
 
 from tokenizers import Tokenizer
@@ -240,7 +241,7 @@ class Analyzer:
         self, categories: Categories | None, preset: str | None, explain: bool, min_confidence: float | None
     ) -> Options:
         if min_confidence is not None and not (
-            isinstance(min_confidence, int | float) and 0 <= min_confidence <= 1
+            isinstance(min_confidence, Real) and 0 <= float(min_confidence) <= 1
         ):
             raise InputError(f"min_confidence must be from 0 to 1, not {min_confidence!r}.")
         entries = requested(categories, preset)
@@ -248,7 +249,7 @@ class Analyzer:
             raise InputError(
                 f"The model '{self.name}' was trained without categories, so it cannot assign any."
             )
-        return Options(self._decoder.names(entries), explain, min_confidence or 0.0)
+        return Options(self._decoder.names(entries), explain, float(min_confidence or 0))
 
     def _asks(self, text: str, segments: Sequence[Segment], aspects: Sequence[Aspect] | None) -> list[Ask]:
         if segments:

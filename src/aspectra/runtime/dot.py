@@ -19,7 +19,8 @@ from aspectra.runtime.decoding import DIGITS, Ask, Decoder, Options, calibrated,
 from aspectra.runtime.engine import Engine
 from aspectra.runtime.manifest import COUNTER, RANKER, WRITER, Manifest
 from aspectra.text.segments import Segment, Segmenter
-from aspectra.types import SENTIMENTS, Explanation, Mention, Span
+from aspectra.text.words import overlap
+from aspectra.types import SENTIMENTS, Explanation, Mention
 
 _ROWS = 32  # Sequences written together. A step reads all weights once, however few rows it has.
 _RANKED_TOGETHER = 2
@@ -148,7 +149,7 @@ class _Batch:
         answers, drafts, forced = [], [], []
         for row, ask in enumerate(asks):
             for span, term in ask.given or ():
-                if about := [m for m in written[row] if _overlap(m.aspect, span)]:
+                if about := [m for m in written[row] if overlap(m.aspect, span)]:
                     answers.append((row, span, max(about, key=lambda mention: mention.confidence)))
                 elif self._segments[row].has_letters:
                     drafts.append(self._draft(row, self._views[row][:1], 1, range(term.first, term.last + 1)))
@@ -194,10 +195,6 @@ def vote(ballots: Sequence[Sequence[Mention]]) -> list[Mention]:
         for same in votes.values()
         if 2 * len(same) >= len(ballots)
     ]
-
-
-def _overlap(one: Span | None, other: Span) -> bool:
-    return one is not None and one.start < other.end and other.start < one.end
 
 
 def _owns(segment: Segment, mention: Mention) -> bool:

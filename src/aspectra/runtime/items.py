@@ -59,13 +59,12 @@ def asks(text: str, segments: Sequence[Segment], aspects: Sequence[Aspect] | Non
     given: list[list[tuple[Span, Term]]] = [[] for _ in segments]
     owners = [index for index, segment in enumerate(segments) if segment.owned]
     ends = [segments[index].ends[segments[index].owned[-1]] for index in owners]
-    places = {span: aspect for aspect in aspects for span in locate(text, aspect)}
-    for span, aspect in places.items():
+    for span, aspect in locate(text, *aspects).items():
         at = bisect_right(ends, span.start)
         words = segments[owners[at]].words_in(span) if at < len(owners) else range(0)
         if words:
             given[owners[at]].append((span, Term(Role.ASPECT, words[0], words[-1])))
-        elif not isinstance(aspect, str):  # A string may have matched inside an HTML tag.
+        elif not isinstance(aspect, str):  # A phrase of control characters names nothing.
             raise InputError(
                 f"The aspect at ({span.start}, {span.end}) is {span.text!r}, which holds no word."
             )

@@ -6,7 +6,8 @@ from typing import Any
 
 from aspectra.scoring.matching import Outcome, outcomes
 from aspectra.scoring.tasks import Predictions, Rules
-from aspectra.types import Corpus, Mention, Span
+from aspectra.text.words import overlap
+from aspectra.types import Corpus, Mention
 
 _NEAR_MISSES = ("category", "sentiment", "boundary", "pairing")  # The nearest first.
 KINDS = ("missed", "spurious", "boundary", "pairing", "sentiment", "category")
@@ -77,17 +78,13 @@ def _near_miss(gold: Mention, predicted: Mention, rules: Rules) -> str | None:
         return None
     if (wanted.aspect, wanted.opinion) == (got.aspect, got.opinion):
         return "category" if wanted.sentiment == got.sentiment else "sentiment"
-    aspect = wanted.aspect == got.aspect or _overlap(gold.aspect, predicted.aspect)
-    opinion = wanted.opinion == got.opinion or _overlap(gold.opinion, predicted.opinion)
+    aspect = wanted.aspect == got.aspect or overlap(gold.aspect, predicted.aspect)
+    opinion = wanted.opinion == got.opinion or overlap(gold.opinion, predicted.opinion)
     if aspect and opinion:
         return "boundary"
     if rules.opinions and ((aspect and gold.aspect) or (opinion and gold.opinion)):
         return "pairing"
     return None
-
-
-def _overlap(one: Span | None, other: Span | None) -> bool:
-    return bool(one and other and one.start < other.end and other.start < one.end)
 
 
 def _is_implicit(mention: Mention | None, rules: Rules) -> bool:

@@ -2,14 +2,17 @@
 
 import itertools
 from collections.abc import Container, Sequence
+from unicodedata import normalize
 
 import regex
 
 from aspectra.errors import InputError
+from aspectra.text.markup import plain
 from aspectra.types import Aspect, Span
 
 Pair = tuple[Span | None, Span | None]
 
+_APOSTROPHES = "'’"
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}]"
 _LETTERS = (
     rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}\p{{Emoji_Presentation}}]]"
@@ -25,13 +28,35 @@ WORD = regex.compile(
 )
 
 
-def locate(text: str, aspect: Aspect) -> list[Span]:
-    """The places in `text` that a given aspect stands for."""
-    if isinstance(aspect, str):
-        phrase = r"\s+".join(regex.escape(part) for part in aspect.split())
-        edge = rf"[\w--{_UNSPACED}]"
-        pattern = rf"(?V1)(?:(?<!{edge})|(?!{edge})){phrase}(?:(?!{edge})|(?<!{edge}))"
-        return [Span.of(text, *found.span()) for found in regex.finditer(pattern, text, regex.IGNORECASE)]
+def locate(text: str, *aspects: Aspect) -> dict[Span, Aspect]:
+    """The places in `text` that given aspects stand for. A phrase is looked for as a reader would see it."""
+    visible, offsets = plain(text)
+    places: dict[Span, Aspect] = {}
+    for aspect in aspects:
+        if isinstance(aspect, str):
+            for found in regex.finditer(_pattern(aspect), visible, regex.IGNORECASE):
+                if found[0]:
+                    places[Span.of(text, offsets[found.start()], offsets[found.end()])] = aspect
+        else:
+            places[_checked_place(text, aspect)] = aspect
+    return places
+
+
+def _pattern(phrase: str) -> str:
+    """Whole words, with any spacing, either apostrophe, and accents encoded either way."""
+
+    def spellings(letter: str) -> str:
+        if letter in _APOSTROPHES:
+            return f"[{_APOSTROPHES}]"
+        forms = dict.fromkeys((letter, normalize("NFC", letter), normalize("NFD", letter)))
+        return f"(?:{'|'.join(map(regex.escape, forms))})" if len(forms) > 1 else regex.escape(letter)
+
+    words = ("".join(map(spellings, regex.findall(r"\X", word))) for word in plain(phrase)[0].split())
+    edge, inner = rf"[\w--{_UNSPACED}]", r"\s+".join(words)
+    return rf"(?V1)(?:(?<!{edge})|(?!{edge})){inner}(?:(?!{edge})|(?<!{edge}))"
+
+
+def _checked_place(text: str, aspect: Span | tuple[int, int]) -> Span:
     start, end = (aspect.start, aspect.end) if isinstance(aspect, Span) else aspect
     if not 0 <= start < end <= len(text):
         raise InputError(
@@ -43,7 +68,11 @@ def locate(text: str, aspect: Aspect) -> list[Span]:
         raise InputError(
             f"The aspect {aspect.text!r} is not at ({start}, {end}): the text has {span.text!r} there."
         )
-    return [span]
+    return span
+
+
+def overlap(one: Span | None, other: Span | None) -> bool:
+    return bool(one and other and one.start < other.end and other.start < one.end)
 
 
 def closest_pair(
