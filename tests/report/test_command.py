@@ -105,3 +105,33 @@ def test_the_page_of_fifty_thousand_varied_reviews_is_under_five_megabytes(saved
     write_report(saved(reviews), tmp_path / "page.html")
     assert (tmp_path / "page.html").stat().st_size < 5_000_000
     assert "<blockquote" in (tmp_path / "page.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("ratings", "mean", "notice"),
+    [
+        (["4/5", "4/5", "6/10", "20 out of 100"], "3.0", "all out of 5"),
+        (["4"] * 9 + ["99"], "4.0", "no rating in 1 of its cells, such as '99'"),
+        (["5", "95", "80"], "60.0", "takes ratings"),
+    ],
+)
+def test_ratings_are_brought_to_one_scale(saved, tmp_path, ratings, mean, notice):
+    page = tmp_path / "page.html"
+    notices = write_report(saved([("good tea.", {"rating": rating}) for rating in ratings]), page)
+    assert f"mean rating {mean}" in page.read_text()
+    assert any(notice in line for line in notices)
+
+
+def test_a_file_without_the_chosen_column_is_named(tmp_path):
+    (tmp_path / "jan.csv").write_text("date,text\n2025-01-20,Good tea.\n")
+    (tmp_path / "feb.csv").write_text("Created At,text\n2025-02-20,Bad mug.\n")
+    said = run(
+        "analyze", tmp_path / "jan.csv", tmp_path / "feb.csv", "--report", tmp_path / "page.html"
+    ).stderr
+    assert "No date for the 1 row of feb.csv" in said
+    assert "of jan.csv" not in said
+
+
+def test_one_document_makes_a_report(tmp_path):
+    write_report(Document("We sat."), tmp_path / "page.html")
+    assert "<b>1 review</b>" in (tmp_path / "page.html").read_text()

@@ -37,7 +37,8 @@ def write_report(
         records = list(read_results(results))  # A pipe can be read only once.
     else:
         report = Report(page, columns, themes)
-        records = [_record(document, row) for row, document in enumerate(results, 1)]
+        documents = results if isinstance(results, Iterable) else [results]
+        records = [_record(document, row) for row, document in enumerate(documents, 1)]
     return report.write(lambda: records)
 
 

@@ -11,7 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aspectra.errors import InputError
+from aspectra.report.ratings import mostly_ratings, read_ratings
 from aspectra.tables import DATE_ORDERS, cell_text, find_column, match_column, parse_dates
+from aspectra.text.plural import counted
 
 MAX_GROUPS = 20
 _NONE = "none"
@@ -34,9 +36,6 @@ _GROUP_NAMES = (
 _RATING_NAMES = (
     "(reviews?|overall|star|user|customer)?(ratings?|stars?)(value)?",
     "(reviews?|overall)?score|overall|nps|csat",
-)
-_RATING = re.compile(
-    r"(?:rated )?(\d{1,3}(?:[.,]\d+)?) ?(?:(?:/|of|out of) ?\d+)?[ -]?(?:stars?|★|\*)?|([★⭐]+)☆*"
 )
 
 
@@ -95,11 +94,11 @@ class FacetReader:
         self._names.setdefault("source")
         date = self._choose(named.date, "--date-column", "dates", _DATE_NAMES, _mostly_dates)
         group = self._choose(named.group, "--group-by", "products", _GROUP_NAMES, _repeats)
-        rating = self._choose(named.rating, "--rating-column", "ratings", _RATING_NAMES, _mostly_ratings)
+        rating = self._choose(named.rating, "--rating-column", "ratings", _RATING_NAMES, mostly_ratings)
 
         dates = parse_dates(self._values(date), named.date_order, column=date or "")
         days = np.array([day.toordinal() if day else 0 for day in dates], np.int64)
-        ratings = np.array([_rating(cell) for cell in self._values(rating)], np.float64)
+        ratings = read_ratings(self._values(rating), self._notices)
         self._account(date, days > 0, "date", "--date-column")
         self._account(rating, ~np.isnan(ratings), "rating", "--rating-column")
         names, groups = _numbered(self._values(group))
@@ -163,21 +162,17 @@ class FacetReader:
             )
         if unread:
             self._notices.append(f"Column {column!r} has no {what} in {len(unread):,} of its cells{example}.")
+        filled = {source for source, cell in zip(self._sources, self._values(column), strict=True) if cell}
+        for source, count in Counter(self._sources).items():
+            if source not in filled:
+                self._notices.append(
+                    f"No {what} for the {counted(count, 'row')} of {source}: nothing is in {column!r}. "
+                    "If its column has another name, give the files the same one."
+                )
 
 
 def _squeezed(name: str) -> str:
     return re.sub(r"[\W_]+", "", re.sub(r"\(.*\)", "", name[:80])).casefold()
-
-
-def _rating(cell: str) -> float:
-    found = _RATING.fullmatch(cell.lower().replace("\ufe0f", ""))
-    if found is None:
-        return np.nan
-    return float(found[1].replace(",", ".")) if found[1] else len(found[2])
-
-
-def _mostly_ratings(cells: list[str]) -> bool:
-    return 2 * sum(_rating(cell) <= 100 for cell in cells) > len(cells)
 
 
 def _mostly_dates(cells: list[str]) -> bool:
