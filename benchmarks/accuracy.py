@@ -32,10 +32,10 @@ GIVEN = ("rest14", "lap14", "mams")
 
 def in_float(folder: Path) -> Analyzer:
     from aspectra.training.graphs import TorchEngine
-    from aspectra.training.methods import graphs_of
+    from aspectra.training.spans.graphs import graphs
     from aspectra.training.weights import restore
 
-    return Analyzer(read_manifest(folder), read_tokenizer(folder), TorchEngine(graphs_of(restore(folder))))
+    return Analyzer(read_manifest(folder), read_tokenizer(folder), TorchEngine(graphs(restore(folder))))
 
 
 def triplets(analyzer: Analyzer, reference: Analyzer | None, corpus: Corpus) -> dict[str, Any]:

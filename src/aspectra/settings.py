@@ -22,6 +22,10 @@ def require(holds: bool, message: str) -> None:
         raise InputError(message)
 
 
+def not_negative(name: str, value: float) -> None:
+    require(value >= 0, f"{name} must not be negative, as {value} is.")
+
+
 def choose(name: str, value: str, choices: Sequence[str]) -> None:
     require(value in choices, f"There is no {name} '{value}'. Choose from {', '.join(choices)}.")
 

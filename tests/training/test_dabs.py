@@ -2,21 +2,25 @@
 
 import json
 import math
+from dataclasses import replace
 
 import pytest
 import torch
 from tokenizers import Tokenizer
 
 import aspectra
-from aspectra import Input, InputError
+from aspectra import Analyzer, Input, InputError
+from aspectra.nn.reader import Penalties
 from aspectra.runtime.dabs import pair_inputs
 from aspectra.runtime.folder import read_manifest, read_tokenizer
 from aspectra.runtime.queries import NO_OPINION, Query, Role, Term
 from aspectra.text.segments import Segmenter
 from aspectra.training.dabs.graphs import graphs
-from aspectra.training.dabs.objective import classification_loss
+from aspectra.training.dabs.objective import DabsObjective, classification_loss
 from aspectra.training.graphs import TorchEngine
+from aspectra.training.units import Label, Unit
 from aspectra.training.weights import restore
+from aspectra.types import Coverage
 
 TEXT, ASPECTS = "the soup was awful but the waiter was great", ["soup", "waiter"]
 
@@ -179,3 +183,23 @@ def test_unusable_labels_are_named_by_row(recipe, command, tmp_path):
     )
     result = command("train", tmp_path / "l.csv", "--recipe", recipe, "-o", tmp_path / "m")
     assert result.exit_code == 2 and "'meh'" in result.stderr and "3 to 70" in result.stderr
+
+
+def test_the_loss_is_cross_entropy_plus_the_penalties(folder):
+    network, segmenter = restore(folder).eval(), Segmenter(read_tokenizer(folder), 96, "en")
+    (segment,) = segmenter(TEXT)
+    units = [Unit(TEXT, segment, (Label(Term(Role.ASPECT, 1, 1), NO_OPINION, 0, None),), Coverage(), 0, 0)]
+
+    def loss(*weights):
+        network.config = replace(network.config, penalties=Penalties(*weights))
+        return DabsObjective(network, segmenter)(units, 0).item()
+
+    (soup,) = Analyzer(read_manifest(folder), read_tokenizer(folder), TorchEngine(graphs(network)))(
+        TEXT, aspects=["soup"], explain=True
+    ).mentions
+    assert math.exp(-loss(0, 0, 0)) == pytest.approx(soup.scores["positive"], abs=1e-3)
+    entropy = -sum(share * math.log(share) for share in soup.explanation.fusion.values() if share)
+    assert entropy > 0.01
+    assert loss(0, 0, 1) - loss(0, 0, 0) == pytest.approx(-entropy, abs=2e-3)
+    with pytest.raises(InputError, match=r"penalties\.sparsity must not be negative"):
+        loss(-1, 0, 0)

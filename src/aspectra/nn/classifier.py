@@ -8,7 +8,7 @@ from transformers import PreTrainedModel
 
 from aspectra.nn.reader import Acbs, Penalties, Read, Substrate, span_means
 from aspectra.nn.substrate import CoreConfig, Dora, masked_mean
-from aspectra.settings import choose, require
+from aspectra.settings import choose, not_negative, require
 from aspectra.types import SENTIMENTS
 
 READOUTS = ("acbs", "dora", "sentence", "span", "pair")
@@ -30,7 +30,7 @@ class ClassifierConfig(CoreConfig):
     def __post_init__(self) -> None:
         super().__post_init__()
         choose("readout", self.readout, READOUTS)
-        require(self.focal_gamma >= 0, f"focal_gamma must not be negative, as {self.focal_gamma} is.")
+        not_negative("focal_gamma", self.focal_gamma)
         require(
             0 <= self.head_dropout < 1, f"head_dropout must be from 0 to below 1, not {self.head_dropout}."
         )

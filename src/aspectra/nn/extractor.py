@@ -13,6 +13,7 @@ from aspectra.nn.naming import Naming
 from aspectra.nn.reader import Acbs, Read, Substrate, span_means
 from aspectra.nn.substrate import CoreConfig, Dora, masked_mean
 from aspectra.runtime.queries import Role
+from aspectra.settings import require
 
 _FAR = 24
 _NEAR = 8
@@ -23,6 +24,12 @@ class ExtractorConfig(CoreConfig):
     max_span_words: int = 10
     span_width: int = 192
     """The hidden width of the span scorer and of the pool between a pair's terms."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(
+            min(self.max_span_words, self.span_width) > 0, "max_span_words and span_width must be above 0."
+        )
 
 
 class Encoding(NamedTuple):

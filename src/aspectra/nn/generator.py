@@ -9,7 +9,7 @@ from transformers import PreTrainedModel
 
 from aspectra.generative.views import RANKINGS, TEMPLATES
 from aspectra.nn.writer import Writer
-from aspectra.settings import choose, require
+from aspectra.settings import choose, not_negative, require
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class GeneratorConfig:
         choose("ranking", self.ranking, RANKINGS)
         choose("loss", self.loss, ("allowed", "vocabulary"))
         require(0 <= self.views <= 24, f"views must be from 1 to 24, or 0 for the default, not {self.views}.")
-        require(self.first_stage >= 0, f"first_stage must not be negative, as {self.first_stage} is.")
+        not_negative("first_stage", self.first_stage)
         require(
             min(self.ranking_sentences, self.max_span_words) > 0,
             "ranking_sentences and max_span_words must be above 0.",

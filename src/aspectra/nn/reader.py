@@ -1,6 +1,6 @@
 """ACBS: each query chooses which tokens and which depths of the substrate to read (DABS, section 3.4)."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import NamedTuple
 
 import torch
@@ -9,6 +9,7 @@ from torch.nn import functional
 
 from aspectra.nn.attention import SelfAttention
 from aspectra.nn.substrate import CoreConfig, masked_mean
+from aspectra.settings import not_negative
 
 _EPSILON = 1e-6
 
@@ -111,6 +112,10 @@ class Penalties:
     sparsity: float = 1e-3
     span_masking: float = 1e-3
     gate_entropy: float = 1e-2
+
+    def __post_init__(self) -> None:
+        for name, weight in asdict(self).items():
+            not_negative(f"penalties.{name}", weight)
 
 
 def regularisers(read: Read, aspects: Tensor, mask: Tensor, weights: Penalties) -> Tensor:

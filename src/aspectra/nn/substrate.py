@@ -7,7 +7,7 @@ from typing import Self
 import torch
 from torch import Tensor, nn
 
-from aspectra.settings import require
+from aspectra.settings import not_negative, require
 
 
 @dataclass(frozen=True)
@@ -34,9 +34,7 @@ class CoreConfig:
 
     def __post_init__(self) -> None:
         require(0 <= self.dropout < 1, f"dropout must be from 0 to below 1, not {self.dropout}.")
-        require(
-            self.selector_width >= 0, f"selector_width must not be negative, as {self.selector_width} is."
-        )
+        not_negative("selector_width", self.selector_width)
 
     def fitted(self, depth: int) -> Self:
         """With K settled for a backbone of `depth` layers."""

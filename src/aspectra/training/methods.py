@@ -1,4 +1,4 @@
-"""Training by a recipe of any method, and opening what was trained in torch."""
+"""Training by a recipe of any method."""
 
 from pathlib import Path
 from typing import Any
@@ -6,22 +6,15 @@ from typing import Any
 from rich.console import Console
 
 from aspectra.corpora import load_corpus
-from aspectra.nn.classifier import Classifier
-from aspectra.nn.extractor import Extractor
 from aspectra.runtime.manifest import Manifest
-from aspectra.training.dabs import graphs as dabs
 from aspectra.training.dabs.run import DabsRun
 from aspectra.training.dataset import Loader
-from aspectra.training.dot import graphs as dot
 from aspectra.training.dot.run import DotRun
-from aspectra.training.graphs import Graphs
 from aspectra.training.loop import new_accelerator
 from aspectra.training.recipe import Recipe
 from aspectra.training.run import Run
 from aspectra.training.saving import check_destination, replacing
-from aspectra.training.spans import graphs as spans
 from aspectra.training.spans.run import SpansRun
-from aspectra.training.weights import Network
 
 RUNS: dict[str, type[Run[Any, Any]]] = {"spans": SpansRun, "dabs": DabsRun, "dot": DotRun}
 
@@ -42,9 +35,3 @@ def train(recipe: Recipe, folder: Path, console: Console, load: Loader = load_co
         manifest = run.finish(new)
     run.remove_checkpoints()
     return manifest
-
-
-def graphs_of(network: Network) -> Graphs:
-    if isinstance(network, Extractor):
-        return spans.graphs(network)
-    return dabs.graphs(network) if isinstance(network, Classifier) else dot.graphs(network)

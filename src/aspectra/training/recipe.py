@@ -14,7 +14,7 @@ from aspectra.nn.generator import GeneratorConfig
 from aspectra.runtime.folder import find, read_manifest
 from aspectra.runtime.manifest import METHODS
 from aspectra.scoring.tasks import TASKS
-from aspectra.settings import choose, require
+from aspectra.settings import choose, not_negative, require
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,12 @@ class Backbone:
     freeze_embeddings: bool = True
     dropout: float | None = None
 
+    def __post_init__(self) -> None:
+        not_negative("backbone.layers", self.layers)
+        require(
+            0 <= (self.dropout or 0) < 1, f"backbone.dropout must be from 0 to below 1, not {self.dropout}."
+        )
+
 
 @dataclass(frozen=True)
 class Schedule:
@@ -79,6 +85,8 @@ class Schedule:
         ):
             value = getattr(self, name)
             require(value is None or value > 0, f"{name} must be above 0, not {value}.")
+        not_negative("weight_decay", self.weight_decay)
+        not_negative("checkpoint_seconds", self.checkpoint_seconds)
         require(
             0 <= self.warmup < 1, f"warmup is a share of the steps, from 0 to below 1, not {self.warmup}."
         )
@@ -114,6 +122,7 @@ class Selection:
     """Test splits to score after every epoch, for comparison with papers. They decide nothing."""
 
     def __post_init__(self) -> None:
+        not_negative("selection.dev_limit", self.dev_limit or 0)
         if self.task:
             choose("selection.task", self.task, tuple(TASKS))
 
@@ -134,6 +143,10 @@ class Teaching:
 
     def __post_init__(self) -> None:
         require(self.sentences > 0 and self.steps > 0, "naming.sentences and naming.steps must be above 0.")
+        not_negative("naming.keep", self.keep)
+        require(
+            -1 <= self.threshold <= 1, f"naming.threshold is a cosine, from -1 to 1, not {self.threshold}."
+        )
 
 
 @dataclass(frozen=True)
@@ -180,7 +193,7 @@ class Recipe:
 
     def __post_init__(self) -> None:
         require(self.max_tokens >= 8, f"max_tokens must be at least 8, not {self.max_tokens}.")
-        require(self.seed >= 0, f"seed must not be negative, as {self.seed} is.")
+        not_negative("seed", self.seed)
         require(
             self.method == "spans" or not any(source.soft for source in self.sources),
             f"Only the method 'spans' learns from soft sources, not '{self.method}'.",
