@@ -99,6 +99,13 @@ def test_422_names_the_field(server, body, field):
     assert (answer.status_code, answer.json()["field"]) == (422, field)
 
 
+def test_a_wrong_route_is_refused_like_the_rest_and_health_answers_head(server):
+    assert server.get("/v2").json() == {"detail": "Not Found", "field": None}
+    wrong = server.get(ROUTE)
+    assert (wrong.status_code, wrong.headers["allow"], wrong.json()["field"]) == (405, "POST", None)
+    assert [server.head(path).status_code for path in ("/healthz", "/readyz")] == [200, 200]
+
+
 def test_413_comes_before_the_body_is_read(small):
     chunk = b"bb8\r\n" + b" " * 3000 + b"\r\n"
     for headers, start in (({"Content-Length": 2001}, b""), ({"Transfer-Encoding": "chunked"}, chunk)):

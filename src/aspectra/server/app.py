@@ -6,6 +6,7 @@ from typing import Any
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from starlette.exceptions import HTTPException
 from starlette.routing import Route
 
 from aspectra import Analyzer, Input, InputError
@@ -43,6 +44,13 @@ def create_app(analyzer: Analyzer, threads: int, limits: Limits, key: str | None
         except Refusal as refusal:
             return Refusal(503, str(refusal)).response()
         return await health()
+
+    for path, check in (("/healthz", health), ("/readyz", ready)):  # Some load balancers ask with HEAD.
+        app.add_api_route(path, check, methods=["HEAD"], response_model=None, include_in_schema=False)
+
+    @app.exception_handler(HTTPException)
+    async def no_route(_: Request, error: HTTPException) -> Response:
+        return Refusal(error.status_code, error.detail, headers=error.headers).response()
 
     @app.get("/metrics", summary="Prometheus metrics", name="metrics", response_class=PlainTextResponse)
     async def exposition() -> Response:
