@@ -88,13 +88,14 @@ def probe(
 ) -> dict[str, Any]:
     """What `measure` makes of each trained run and its test split, by name. Saved results are kept.
 
-    It looks into the first seed of `bench`.
+    It looks into the first seed of `bench`, and replaces a result of another seed only if one was asked for.
     """
     from aspectra.corpora import load_corpus
 
     found, seed = load(f"dabs/{study}").get("models", {}), (bench.seeds or SEEDS)[0]
     for spec in specs:
-        if spec.name not in found and re.search(bench.only, spec.name):
+        done = spec.name in found and (not bench.seeds or found[spec.name]["seed"] == seed)
+        if not done and re.search(bench.only, spec.name):
             run = bench.trained(spec, seed)
             if seed not in spec.finished():
                 note(spec, run)

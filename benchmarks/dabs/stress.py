@@ -73,7 +73,7 @@ def main(bench: Bench) -> None:
             sizes[name][split] = [counts[sentiment] for sentiment in SENTIMENTS]
     leaked = len(_pool("train").keys() & _pool("test").keys())
     save("dabs/stress", {"test_sentences": len(_pool("test")), "also_in_training": leaked, "labels": sizes})
-    train_all(bench, (spec(split, variant) for split in SPLITS for variant in NAMES), SEEDS)
+    train_all(bench, (spec(split, variant) for split in SPLITS for variant in NAMES), SEEDS[:1])
 
 
 def results() -> str:
