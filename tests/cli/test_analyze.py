@@ -269,3 +269,19 @@ if __name__ == "__main__":
     aspectra.load = lambda *args, **options: killed
     sys.dont_write_bytecode = True
     main()
+
+
+def test_a_repeated_flag_loses_no_value(fake):
+    analyze("--text=a", "--aspects=lid", "--aspects=mug,tea", "--categories=fit", "--categories=price")
+    assert (fake.options["aspects"], fake.options["categories"]) == (["lid", "mug", "tea"], ["fit", "price"])
+    Path("in.csv").write_text("likes,dislikes\ngood tea,bad mug\n")
+    refused = analyze("in.csv", "--text-column=likes", "--text-column=dislikes", code=2)
+    assert "once for each" in refused.stderr
+
+
+@pytest.mark.parametrize(
+    ("format", "content"), [("tsv", "id\ttext\n7\tgood tea\n"), ("jsonl", '{"id": "7", "text": "good tea"}')]
+)
+def test_a_format_goes_by_its_ending_and_ids_can_be_declined(fake, format, content):
+    (line,) = lines(analyze("--input-format", format, "--id-column=none", input=content))
+    assert (line["text"], line["id"], line["fields"]) == ("good tea", None, {"id": "7"})

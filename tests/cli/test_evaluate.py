@@ -90,6 +90,7 @@ def test_repeated_and_unusable_predictions_count_as_wrong(write):
         "Texts without a prediction",
         "Predicted texts that are not in the data: 1.",
         "Predictions that cannot be used",
+        "predicted.csv",
     ]
 
 
@@ -144,3 +145,25 @@ def test_predictions_for_other_data_are_refused(write):
     )
     assert result.exit_code == 2
     assert "No text in p.csv is in gold.csv" in result.stderr
+
+
+def test_an_unusable_prediction_is_named_with_its_line(write):
+    _, report = scored(write, "text,aspect,sentiment\nNice tea,coffee,pos\n")
+    assert report["notes"][-1].startswith("predicted.csv, line 2: term is not in the text.")
+
+
+@pytest.mark.parametrize("confidence", ["93", "high", "-1.2"])
+def test_confidences_that_are_no_probabilities_leave_the_score_alone(write, confidence):
+    rows = f'Nice tea,tea,pos,0.5\n"{RICE}",rice,neg,{confidence}\n'
+    counts, report = scored(write, "text,aspect,sentiment,confidence\n" + rows)
+    assert (counts, report["calibration"]) == ((2, 2, 3), None)
+    assert f"ignored the confidences, as '{confidence}' in line 3" in report["notes"][0]
+
+
+@pytest.mark.parametrize(("good", "bad"), [(5, 1), (1, -1), ("pos", "neg")])
+def test_sentiment_values_reach_the_predictions_that_use_them(write, good, bad):
+    rows = "text,aspect,sentiment\nNice tea,tea,{}\nPoor mug,mug,{}\n"
+    gold, predicted = write("gold.csv", rows.format(5, 1)), write("p.csv", rows.format(good, bad))
+    values = "--sentiment-values", "1=negative", "--sentiment-values", "5=positive"
+    report = json.loads(run(gold, "--predictions", predicted, *values, "--json").stdout)
+    assert report["scores"]["pair"]["f1"] == 1

@@ -299,3 +299,15 @@ def test_time_grows_in_proportion_to_the_rows(load):
         return time.process_time() - start
 
     assert seconds(20_000) < 30 * seconds(2_000)
+
+
+def test_the_hint_for_unclear_numbers_names_them_all_and_works(load):
+    content = "text,aspect,sentiment\nBad mug,mug,1\nA lid,lid,2\nGood tea,tea,3\n"
+    with pytest.raises(InputError, match=r"of labels\.csv .* 1=negative,2=neutral,3=positive$"):
+        load(content)
+    corpus = load(content, sentiment_values={1: "negative", 2: "neutral", 3: "positive"})
+    assert [example.mentions[0].sentiment for example in corpus.examples] == [
+        "negative",
+        "neutral",
+        "positive",
+    ]

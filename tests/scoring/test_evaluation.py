@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from aspectra import Document, Input, InputError, Mention, ModelError, Sentiment, Span, Status
-from aspectra.scoring import evaluate
+from aspectra.scoring import evaluate, score
 from aspectra.types import Corpus, Coverage, Example
 
 TEA = Mention(Span("tea", 5, 8), Span("good", 0, 4), "drink", Sentiment.POSITIVE)
@@ -102,3 +102,10 @@ def test_lost_gold_is_shown_with_what_it_could_cost():
 def test_a_corpus_without_labels_is_refused():
     with pytest.raises(InputError, match="no usable label"):
         evaluate(Optimist(), replace(CORPUS, examples=EXAMPLES[:1]))
+
+
+def test_a_path_or_documents_in_the_wrong_place_are_named():
+    with pytest.raises(InputError, match="load_corpus"):
+        evaluate(Optimist(), "labels.csv")
+    with pytest.raises(InputError, match=r"doc\.mentions"):
+        score(CORPUS, [Document(example.text) for example in EXAMPLES], "pair")

@@ -76,6 +76,7 @@ SAVED = {
     "wrapped.json": json.dumps({"links": [{"to": "x"}], "data": {"reviews": ROWS}}, indent=1),
     "jq.json": "\n".join(json.dumps(row, indent=1) for row in ROWS),
     "columns.json": json.dumps({key: {i: row[key] for i, row in enumerate(ROWS)} for key in ROWS[0]}),
+    "labelled.json": json.dumps({key: {f"r{i}": row[key] for i, row in enumerate(ROWS)} for key in ROWS[0]}),
     "lists.json": json.dumps({key: [row[key] for row in ROWS] for key in ROWS[0]}),
     "split.json": json.dumps({"columns": list(ROWS[0]), "data": [list(row.values()) for row in ROWS]}),
 }

@@ -30,15 +30,17 @@ if TYPE_CHECKING:
 @click.option("--report", metavar="PAGE", help="Also write a report of complaints and praise, as .html.")
 @click.option("--limit", type=click.IntRange(1), metavar="N", help="Preview only the first N rows.")
 @click.option("--model", metavar="M", help="A model folder, or owner/name on the Hugging Face Hub.")
-@click.option("--aspects", metavar="A,B", help="Give the sentiment towards only these words or phrases.")
-@click.option("--categories", metavar="A,B", help="Your own category names.")
+@click.option(
+    "--aspects", metavar="A,B", multiple=True, help="Give the sentiment towards only these words or phrases."
+)
+@click.option("--categories", metavar="A,B", multiple=True, help="Your own category names.")
 @click.option("--categories-file", metavar="F", help="Category names, one a line, as 'name: description'.")
 @click.option("--preset", metavar="P", help="Categories for restaurant, laptop, hotel, books or clothing.")
 @click.option("--explain", is_flag=True, help="Add the weights behind each prediction.")
 @click.option(
     "--min-confidence", type=click.FloatRange(0, 1), metavar="X", help="Leave out mentions below X."
 )
-@click.option("--id-column", metavar="C", help="The column of ids.  [default: id or review_id]")
+@click.option("--id-column", metavar="C", help="The column of ids, or 'none'.  [default: id or review_id]")
 @reading_flags
 @report_flags
 @click.option("--threads", type=click.IntRange(1), metavar="N", help="Cores to use.  [default: all]")
@@ -135,7 +137,7 @@ def _looked_over(source: Iterable[Review]) -> tuple[Iterable[Review], Survey | N
 
 
 def _pipe_options(flags: dict[str, Any]) -> dict[str, Any]:
-    given = [name for name in ("categories", "categories_file", "preset") if flags[name] is not None]
+    given = [name for name in ("categories", "categories_file", "preset") if flags[name] not in (None, ())]
     if len(given) > 1:
         raise InputError("Give only one of --categories, --categories-file and --preset.")
     path = flags["categories_file"]
@@ -148,10 +150,10 @@ def _pipe_options(flags: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _names(listed: str | None, flag: str) -> list[str] | None:
-    if listed is None:
+def _names(listed: tuple[str, ...], flag: str) -> list[str] | None:
+    if not listed:
         return None
-    names = [name.strip() for name in listed.split(",") if name.strip()]
+    names = [name.strip() for name in ",".join(listed).split(",") if name.strip()]
     if not names:
         raise InputError(f"{flag} needs names with commas between them, as in {flag} price,service")
     return names

@@ -105,7 +105,10 @@ def stats(source: str, split: str | None, as_json: bool, labels: "LabelOptions")
 @click.option("--split", metavar="S", help="The split of a benchmark.  [default: test]")
 @label_options
 def convert(source: str, output: str, to: str | None, split: str | None, labels: "LabelOptions") -> None:
-    """Write labels in another format. .jsonl, .csv, .tsv, .xlsx and .parquet hold everything."""
+    """Write labels in another format.
+
+    .jsonl, .csv, .tsv, .xlsx and .parquet hold every label. Other columns, such as dates, are left out.
+    """
     from aspectra.corpora.export import write_corpus
     from aspectra.tables import check_destination
 
@@ -113,7 +116,7 @@ def convert(source: str, output: str, to: str | None, split: str | None, labels:
     corpus = load_labels(source, split, labels, default_split="test")
     for line in write_corpus(corpus, Path(output), to):
         notice(line)
-    notice(f"Wrote {corpus.name} to {output}.")
+    notice(f"Wrote the texts and labels of {corpus.name} to {output}.")
 
 
 def _cells(summary: dict[str, object]) -> dict[str, object]:

@@ -59,7 +59,7 @@ def evaluate(
             "A paired test compares two systems. Give --model and --predictions twice at most in all."
         )
     corpus = load_labels(source, split, labels, default_split="test")
-    corpus, answers = _gather(corpus, models if models or files else ["default"], files)
+    corpus, answers = _gather(corpus, models if models or files else ["default"], files, labels)
     results = [assess(one, corpus, all_mentions=all_mentions, examples=examples) for one in answers]
     comparisons = compare_answers(answers[0], answers[1], corpus, all_mentions) if answers[1:] else []
 
@@ -79,12 +79,14 @@ def evaluate(
         print_comparisons(results[0].system, results[1].system, comparisons)
 
 
-def _gather(corpus: Corpus, models: Sequence[str], files: Sequence[str]) -> tuple[Corpus, list["Answers"]]:
+def _gather(
+    corpus: Corpus, models: Sequence[str], files: Sequence[str], labels: "LabelOptions"
+) -> tuple[Corpus, list["Answers"]]:
     """Each system's answers, models first. If one leaves its terms' places open, all are matched by term."""
     from aspectra.corpora.predictions import load_predictions
     from aspectra.scoring.systems import answers_in_file, ask
 
-    predicted = [load_predictions(Path(file), corpus) for file in files]
+    predicted = [load_predictions(Path(file), corpus, labels.sentiment_values) for file in files]
     answers = [ask(model, corpus) for model in list(map(_WithProgress, models))]
     answers += [
         answers_in_file(file, p.mentions, corpus, p.notes) for file, p in zip(files, predicted, strict=True)

@@ -37,7 +37,7 @@ def label_options(command: Callable[..., None]) -> Callable[..., None]:
         formats = arguments.pop("benchmark_format"), arguments.pop("input_format")
         labels = LabelOptions(
             columns={role: name for role in ("text", *_COLUMNS) if (name := arguments.pop(f"{role}_column"))},
-            sentiment_values=_pairs(arguments.pop("sentiment_values")),
+            sentiment_values=_pairs(",".join(arguments.pop("sentiment_values"))),
             format=formats[0] or formats[1],
             **{name: arguments.pop(name) for name in ("encoding", "separator", "header_row", "sheet")},
         )
@@ -46,7 +46,10 @@ def label_options(command: Callable[..., None]) -> Callable[..., None]:
     options = [
         *(click.option(f"--{role}-column", metavar="C", help=help) for role, help in _COLUMNS.items()),
         click.option(
-            "--sentiment-values", metavar="V=S,...", help="What labels mean: 1=negative,5=positive."
+            "--sentiment-values",
+            metavar="V=S,...",
+            multiple=True,
+            help="What labels mean: 1=negative,5=positive.",
         ),
         click.option("--benchmark-format", metavar="F", help="Such as hash-aste, if the content misleads."),
         reading_flags,
@@ -82,7 +85,7 @@ def refuse_split(path: str, split: str | None) -> None:
         raise InputError(f"{path} is a file, and only benchmarks have splits. Leave out --split.")
 
 
-def _pairs(text: str | None) -> dict[str, str]:
+def _pairs(text: str) -> dict[str, str]:
     pairs = [item.rpartition("=") for item in text.split(",")] if text else []
     if not all(value.strip() for value, _, _ in pairs):
         raise InputError(f"--sentiment-values takes pairs such as 1=negative,5=positive, not {text!r}.")

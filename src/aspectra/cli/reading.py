@@ -9,8 +9,21 @@ from aspectra.tables import INPUT_FORMATS, ReadOptions
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+
+def _one_column(_: click.Context, __: click.Parameter, names: tuple[str, ...]) -> str | None:
+    if len(set(names)) > 1:
+        raise click.BadParameter("a run reads one column of text. Run the command once for each.")
+    return names[0] if names else None
+
+
 _FLAGS = (
-    click.option("--text-column", metavar="C", help="The column of reviews, if it is not plain."),
+    click.option(
+        "--text-column",
+        metavar="C",
+        multiple=True,
+        callback=_one_column,
+        help="The column of reviews, if it is not plain.",
+    ),
     click.option(
         "--input-format", type=click.Choice(INPUT_FORMATS), help="Overrides the name and content of a file."
     ),

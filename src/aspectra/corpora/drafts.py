@@ -1,5 +1,6 @@
 """Labels as people write them, with a term, offsets or both, and how they become mentions."""
 
+import math
 import re
 import unicodedata
 from collections import Counter
@@ -10,7 +11,6 @@ from functools import cached_property
 from aspectra.corpora.records import (
     AMBIGUOUS,
     BAD_OFFSETS,
-    MALFORMED,
     MOVED,
     NEAREST,
     RANKED,
@@ -89,28 +89,52 @@ class Entry:
 
 
 def sentiment_values(
-    entries: Iterable[Entry], given: Mapping[str, str], notices: list[str]
+    name: str, entries: Iterable[Entry], given: Mapping[str, str], notices: list[str], *, predictions: bool
 ) -> dict[str, str]:
-    """What the file's own labels mean. Numbers are taken only in the two orders that are customary."""
+    """What the file's own labels mean. Numbers are taken only in the two orders that are customary.
+
+    `given` may be meant for the gold alone, so predictions follow it only if it names all their numbers.
+    """
     for value, meaning in given.items():
-        if not is_sentiment(meaning):
+        if not is_sentiment(str(meaning)):
             raise InputError(f"{value!r} must mean positive, neutral or negative, not {meaning!r}.")
-    if given:
-        return {_spelling(value): meaning for value, meaning in given.items()}
+    values = {_spelling(str(value)): meaning for value, meaning in given.items()}
     spellings = {_spelling(draft.sentiment) for entry in entries for draft in entry.drafts}
     numbers = {spelling for spelling in spellings if whole_number(spelling) is not None}
+    if values and (not predictions or numbers <= values.keys()):
+        return values
     if "-1" in numbers and numbers <= SIGNED.keys():
         return SIGNED
     if {"0", "2"} <= numbers <= RANKED.keys():
         notices.append("read 0 as negative, 1 as neutral and 2 as positive. If not, give --sentiment-values.")
         return RANKED
     if numbers and not any(map(is_sentiment, spellings)):
-        ordered = sorted(numbers, key=int)
+        ordered = sorted(map(int, numbers))[:11]
         raise InputError(
-            f"The sentiments are the numbers {', '.join(ordered[:10])}, which could mean several things. "
-            f"Say which, as in: --sentiment-values {int(ordered[-1]) - 1}=negative,{ordered[-1]}=positive"
+            f"The sentiments of {name} are the numbers {', '.join(map(str, ordered))}, which could mean "
+            f"several things. Say which, as in: --sentiment-values {_as_a_scale(ordered)}"
         )
     return {}
+
+
+def _as_a_scale(ordered: Sequence[int]) -> str:
+    middle = (ordered[0] + ordered[-1]) / 2
+    return ",".join(
+        f"{n}={'neutral' if n == middle else 'negative' if n < middle else 'positive'}" for n in ordered
+    )
+
+
+def check_confidences(entries: Sequence[Entry], notices: list[str]) -> None:
+    """Forget all confidences if one is no probability. The predictions can be scored without them."""
+    odd = next(
+        (d for entry in entries for d in entry.drafts if not 0 <= _confidence(d.confidence) <= 1), None
+    )
+    if odd is not None:
+        notices.append(
+            f"ignored the confidences, as {odd.confidence!r:.20} in {odd.place} is not a number from 0 to 1."
+        )
+        for entry in entries:
+            entry.drafts = [replace(draft, confidence="") for draft in entry.drafts]
 
 
 def unify_categories(entries: Sequence[Entry], notices: list[str]) -> None:
@@ -196,9 +220,6 @@ def _how_to_choose(term: str, spans: Sequence[Span | None]) -> str:
 
 def _confidence(cell: str) -> float:
     try:
-        value = 1.0 if is_nothing(cell) else float(cell.replace(",", "."))
+        return 1.0 if is_nothing(cell) else float(cell.replace(",", "."))
     except ValueError:
-        value = -1.0
-    if not 0 <= value <= 1:
-        raise Unusable(MALFORMED, f"The confidence {cell!r:.20} is not a number from 0 to 1.")
-    return value
+        return math.nan

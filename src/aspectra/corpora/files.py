@@ -8,7 +8,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from aspectra.corpora import label_studio, label_table
-from aspectra.corpora.drafts import Entry, Placer, sentiment_values, unify_categories
+from aspectra.corpora.drafts import Entry, Placer, check_confidences, sentiment_values, unify_categories
 from aspectra.corpora.formats import READERS, SEPARATOR, WITHOUT_POSITIONS
 from aspectra.corpora.options import LabelOptions
 from aspectra.corpora.records import ReadCorpus, Record, assemble, coverage_of
@@ -64,7 +64,11 @@ def read_file(path: Path, options: LabelOptions, *, predictions: bool = False) -
         return benchmark
     contents = Contents()
     entries = _read_as_table(path, options, contents.notices, predictions)
-    values = sentiment_values(entries, options.sentiment_values, contents.notices)
+    values = sentiment_values(
+        path.name, entries, options.sentiment_values, contents.notices, predictions=predictions
+    )
+    if predictions:
+        check_confidences(entries, contents.notices)
     unify_categories(entries, contents.notices)
     for entry in entries:
         placer = Placer(entry.record.text, values, predictions=predictions)

@@ -1,6 +1,7 @@
 """Another system's predictions, lined up with a corpus by their texts."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from aspectra.corpora.terms import TermFinder, squeeze
 from aspectra.errors import InputError
 from aspectra.types import Corpus, Mention, Sentiment, Span
 
+_PROBLEMS_SHOWN = 5
 _NOWHERE = Span("(unusable)", -1, -1)
 _UNUSABLE = Mention(_NOWHERE, _NOWHERE, None, Sentiment.NEUTRAL)
 """Stands for a prediction that cannot be read. Dropping it would flatter precision."""
@@ -25,9 +27,9 @@ class Predicted:
     notes: tuple[str, ...]
 
 
-def load_predictions(path: Path, corpus: Corpus) -> Predicted:
+def load_predictions(path: Path, corpus: Corpus, sentiment_values: Mapping[str, str]) -> Predicted:
     """Texts match whatever their order, case and spacing. Copies of one text match in order."""
-    contents = read_file(path, LabelOptions(), predictions=True)
+    contents = read_file(path, LabelOptions(sentiment_values=sentiment_values), predictions=True)
     by_text: dict[str, list[Record]] = {}
     for record in contents.records:
         by_text.setdefault(squeeze(record.text), []).append(record)
@@ -65,6 +67,8 @@ def load_predictions(path: Path, corpus: Corpus) -> Predicted:
     }
     notes = [f"{path.name}: {notice}" for notice in contents.notices]
     notes += [f"{what}: {count}." for what, count in counts.items() if count]
+    problems = [p for record in contents.records if record.lost or record.dropped for p in record.problems]
+    notes += [f"{path.name}, {problem}" for problem in problems[:_PROBLEMS_SHOWN]]
     return Predicted(mentions, contents.positions, tuple(notes))
 
 

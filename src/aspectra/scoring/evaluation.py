@@ -11,7 +11,7 @@ from aspectra.scoring.confidence import Calibration, calibration, confidence_tas
 from aspectra.scoring.extraction import Score, score
 from aspectra.scoring.given import GivenScore, score_given
 from aspectra.scoring.systems import Answers, System, ask
-from aspectra.scoring.tasks import main_task, supported_tasks
+from aspectra.scoring.tasks import check_corpus, main_task, supported_tasks
 from aspectra.types import Corpus
 
 
@@ -45,6 +45,7 @@ def evaluate(
     analyzer: System, corpus: Corpus, *, resamples: int = 1000, all_mentions: bool = False
 ) -> Evaluation:
     """Run `analyzer` over `corpus` and score every task that both support. Options are those of `score`."""
+    check_corpus(corpus)
     return assess(ask(analyzer, corpus), corpus, resamples=resamples, all_mentions=all_mentions)
 
 

@@ -1,6 +1,6 @@
 """The tasks, and what each compares of a mention."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence, Sized
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -41,7 +41,15 @@ def main_task(coverage: Coverage) -> str:
     return supported_tasks(coverage)[0]
 
 
+def check_corpus(corpus: object) -> None:
+    if not isinstance(corpus, Corpus):
+        raise InputError(f"Scoring needs a Corpus, not a {type(corpus).__name__}. Get one from load_corpus.")
+
+
 def check_aligned(corpus: Corpus, predictions: Predictions) -> None:
+    check_corpus(corpus)
+    if not isinstance(predictions, Sized) or not all(isinstance(one, Collection) for one in predictions):
+        raise InputError("Give a list of mentions for each text, as in [doc.mentions for doc in documents].")
     if len(predictions) != len(corpus.examples):
         raise InputError(
             f"{corpus.name} has {counted(len(corpus.examples), 'text')}, but there are predictions for "

@@ -83,6 +83,8 @@ def flatten(records: Iterable[Record], columns: Mapping[str, type]) -> Iterator[
 def unflatten(rows: Sequence[Mapping[str, Any]]) -> Record:
     """The record that was written as `rows`."""
     first = rows[0]
+    if blank := next((name for name in ("row", "status", "schema") if not cell_text(first[name])), None):
+        raise InputError(f"its column {blank!r} is empty. To add a mention, copy a whole row of its review")
     check_schema(int(first["schema"]))
     text = cell_text(first["text"])
     warnings = cell_text(first.get("warnings"))
@@ -144,7 +146,10 @@ def _mention(row: Mapping[str, Any], text: str) -> Mention:
             return None
         found = Span.of(text, int(start), int(end))
         if found.text != row[name]:
-            raise InputError(f"its {name} {row[name]!r} is not at its offsets, so the row has been edited")
+            raise InputError(
+                f"its {name} {row[name]!r} is not at its offsets, so the row has been edited. Undo that, or "
+                f"correct {name}_start and {name}_end. To rename a theme, edit the report's themes file"
+            )
         return found
 
     scores = {str(name): score for name in SENTIMENTS if (score := number(f"score_{name}")) is not None}

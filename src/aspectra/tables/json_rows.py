@@ -126,7 +126,7 @@ def _columns(document: dict[str, Any], options: ReadOptions) -> dict[str, list[A
         if all(isinstance(row, list) and len(row) == len(document["columns"]) for row in data):
             return {str(key): [row[index] for row in data] for index, key in enumerate(document["columns"])}
         return None
-    if all(isinstance(value, dict) and all(map(str.isdigit, value)) for value in document.values()):
+    if all(isinstance(value, dict) for value in document.values()) and _is_frame(document, options):
         index = dict.fromkeys(chain(*document.values()))
         return {key: [value.get(position) for position in index] for key, value in document.items()}
     lists = {
@@ -136,6 +136,19 @@ def _columns(document: dict[str, Any], options: ReadOptions) -> dict[str, list[A
     }
     whole = len(lists) == len(document) or any(names_text(key, options.text_column) for key in lists)
     return lists if whole else None
+
+
+def _is_frame(document: dict[str, dict[str, Any]], options: ReadOptions) -> bool:
+    """Whether these objects are columns: their keys are row numbers, or else the same labels in each."""
+    columns = document.values()
+    if all(key.isdigit() for column in columns for key in column):
+        return True
+    return (
+        len({tuple(column) for column in columns}) == 1
+        and any(names_text(name, options.text_column) for name in document)
+        and not any(_has_text(column, options) for column in columns)
+        and not any(isinstance(cell, dict | list) for column in columns for cell in column.values())
+    )
 
 
 def _has_text(record: Mapping[str, Any], options: ReadOptions) -> bool:

@@ -20,7 +20,7 @@ from aspectra.tables.json_rows import looks_like_json, read_json
 from aspectra.tables.parquet import read_parquet
 from aspectra.tables.rows import SAMPLE_ROWS, Log, ReadOptions, Row, Table
 
-INPUT_FORMATS = ("csv", "json", "text", "xlsx", "parquet")
+INPUT_FORMATS = ("csv", "tsv", "json", "jsonl", "text", "xlsx", "parquet")
 STDIN = "-"
 
 _ENDINGS = {".csv": "csv", ".tsv": "csv", ".tab": "csv", ".json": "json", ".jsonl": "json", ".ndjson": "json"}
@@ -145,7 +145,7 @@ def _read_lines(
 ) -> Table:
     head = list(islice(lines, SAMPLE_ROWS))
     lines = chain(head, lines)
-    kind = options.format or by_ending
+    kind = _ENDINGS.get(f".{options.format}", options.format) or by_ending
     if kind is None:
         asked = options.separator or options.header_row is not None or options.text_column
         kind = (

@@ -119,8 +119,10 @@ class Reviews:
                 self._tell(
                     source, f"the reviews are in column {text_column!r}. For another, give --text-column."
                 )
-        if self._id_column is not None:
-            id_column: str | None = find_column(table.columns, self._id_column, source)
+        if self._id_column is not None and self._id_column.lower() == "none":
+            id_column = match_column(table.columns, self._id_column)
+        elif self._id_column is not None:
+            id_column = find_column(table.columns, self._id_column, source)
         else:
             id_column = match_column(table.columns, "id") or match_column(table.columns, "review id")
         for row in table:
