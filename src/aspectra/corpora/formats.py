@@ -1,6 +1,7 @@
 """One reader for each format that the benchmarks come in. Each takes a file's content and yields records."""
 
 import ast
+import csv
 import json
 import re
 import warnings
@@ -29,6 +30,7 @@ from aspectra.types import Mention, Span
 
 SEPARATOR = "####"
 NULL = "NULL"
+_CHINESE = {"正面": "positive", "中性": "neutral", "负面": "negative"}
 
 # A three-field tuple whose first field has a bare apostrophe, as in ['l'ambiance', 'food', 'positive'].
 _LOOSE_TUPLE = re.compile(r"""[\[(]['"](.*?)['"], ['"]([^'"]*)['"], ['"]([\w ]*)['"][\])](?:, |$)""")
@@ -218,6 +220,100 @@ def read_memd(content: str) -> Iterator[Record]:
                 )
 
 
+def read_ssa(content: str) -> Iterator[Record]:
+    """SemEval 2022's JSON, where a term is a list of pieces with their `from:to`."""
+
+    def mention(record: Record, label: Mapping[str, Any]) -> Mention:
+        aspect, opinion = (
+            _across(record.text, [int(at) for piece in label[part][1] for at in piece.split(":")])
+            for part in ("Target", "Polar_expression")
+        )
+        return Mention(aspect, opinion, None, sentiment_of(label["Polarity"]))
+
+    for number, item in enumerate(json.loads(content), 1):
+        yield Record(item["text"], f"record {number}", item["sent_id"]).add(item["opinions"], mention)
+
+
+def _across(text: str, offsets: Sequence[int]) -> Span | None:
+    """A term in pieces is the stretch from its first piece to its last."""
+    return span_at(text, min(offsets), max(offsets)) if offsets else None
+
+
+def read_kaf(content: str) -> Iterator[Record]:
+    """One OpeNER review: opinions point to terms, and terms to words. Each sentence is a record."""
+    root = ElementTree.fromstring(content)
+    records: dict[str, Record] = {}
+    words: dict[str, tuple[str, int, int]] = {}
+    for word in root.iter("wf"):
+        sentence = word.attrib["sent"]
+        record = records.setdefault(sentence, Record("", f"sentence {sentence}"))
+        start = len(record.text) + bool(record.text)
+        record.text = f"{record.text} {word.text}".lstrip()
+        words[word.attrib["wid"]] = sentence, start, len(record.text)
+    terms = {t.attrib["tid"]: [words[w.attrib["id"]] for w in t.iter("target")] for t in root.iter("term")}
+
+    def places(label: ElementTree.Element, part: str) -> list[tuple[str, int, int]]:
+        return [word for term in label.iterfind(f"{part}/span/target") for word in terms[term.attrib["id"]]]
+
+    def mention(record: Record, label: ElementTree.Element) -> Mention:
+        parts = places(label, "opinion_target"), places(label, "opinion_expression")
+        if len({sentence for part in parts for sentence, _, _ in part}) > 1:
+            raise Unusable(BAD_OFFSETS, "The label runs over several sentences.")
+        aspect, opinion = (_across(record.text, [at for word in part for at in word[1:]]) for part in parts)
+        polarity = next(label.iter("opinion_expression")).attrib["polarity"]
+        return Mention(aspect, opinion, None, sentiment_of(polarity.removeprefix("Strong")))
+
+    for label in root.iter("opinion"):
+        if expression := places(label, "opinion_expression"):
+            records[expression[0][0]].add([label], mention)
+    yield from records.values()
+
+
+def read_asqp_pt(content: str) -> Iterator[Record]:
+    """A JSON object of reviews, counted in characters. The opinion is under the key `sentiment`."""
+
+    def mention(record: Record, label: Mapping[str, Any]) -> Mention:
+        aspect, opinion = (span_at(record.text, *label[part]["location"]) for part in ("aspect", "sentiment"))
+        return Mention(aspect, opinion, label["category"], sentiment_of(label["polarity"]))
+
+    for name, item in json.loads(content).items():
+        yield Record(item["text"], name, name).add(item["annotations"], mention)
+
+
+def read_zhijiang(reviews: str, labels: str) -> Iterator[Record]:
+    """Two tables that share `id`, counted in characters. A term `_` is implicit."""
+
+    def mention(record: Record, label: Mapping[str, str]) -> Mention:
+        aspect, opinion = (
+            None
+            if label[term] == "_"
+            else span_at(record.text, int(label[f"{term[0]}_start"]), int(label[f"{term[0]}_end"]))
+            for term in ("AspectTerms", "OpinionTerms")
+        )
+        return Mention(aspect, opinion, label["Categories"], sentiment_of(_CHINESE[label["Polarities"]]))
+
+    records = {
+        row["id"]: Record(row["Reviews"], f"review {row['id']}", row["id"])
+        for row in csv.DictReader(reviews.splitlines())
+    }
+    for label in csv.DictReader(labels.splitlines()):
+        records[label["id"]].add([label], mention)
+    yield from records.values()
+
+
+def read_fsa(content: str) -> Iterator[Record]:
+    """A JSON list of `{sentence, aspects}`, counted in characters. Most labels have no opinion words."""
+
+    def mention(record: Record, label: Mapping[str, Any]) -> Mention:
+        aspect = span_at(record.text, label["from"], label["to"]) if label["target"] else None
+        opinions = [span_at(record.text, o["from"], o["to"]) for o in label["opinion_words"]]
+        pair = closest_pair([aspect], opinions or [None])
+        return Mention(*pair, label["category"], sentiment_of(label["polarity"]))
+
+    for number, item in enumerate(json.loads(content), 1):
+        yield Record(item["sentence"], f"record {number}", item["ID"]).add(item["aspects"], mention)
+
+
 def read_phone(content: str) -> Iterator[Record]:
     """`review####[[category, 'start,end', 'start,end', polarity], ...]`, counted in characters."""
 
@@ -241,6 +337,10 @@ READERS: Mapping[str, Callable[[str], Iterator[Record]]] = {
     "acos-tsv": read_acos_tsv,
     "memd-json": read_memd,
     "phone-quad": read_phone,
+    "ssa-json": read_ssa,
+    "kaf": read_kaf,
+    "asqp-pt-json": read_asqp_pt,
+    "fsa-json": read_fsa,
 }
 
 WITHOUT_POSITIONS = ("hash-quad", "hash-tasd")

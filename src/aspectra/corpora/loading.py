@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from aspectra.corpora.download import local_copy
-from aspectra.corpora.formats import READERS, WITHOUT_POSITIONS
+from aspectra.corpora.formats import READERS, WITHOUT_POSITIONS, read_zhijiang
 from aspectra.corpora.options import LabelOptions
 from aspectra.corpora.records import NEVER_LABELLED, ReadCorpus, Record, assemble
 from aspectra.corpora.registry import BENCHMARKS, UNLABELLED, Benchmark, find_benchmark, pinned_files, suggest
-from aspectra.corpora.unlabelled import read_reviews
+from aspectra.corpora.unlabelled import read_reviews, read_rows
 from aspectra.errors import InputError
 
 
@@ -50,14 +50,25 @@ def raw_texts(id: str, split: str) -> list[str]:
 
 def load_texts(id: str) -> list[str]:
     """The distinct reviews of an unlabelled set, in order, without the blank ones."""
-    if find_benchmark(id).task != UNLABELLED:
+    benchmark = find_benchmark(id)
+    if benchmark.task != UNLABELLED:
         raise InputError(f"{id} is a labelled benchmark. Use load_corpus or raw_texts, with a split.")
-    return list(dict.fromkeys(filter(None, map(str.strip, raw_texts(id, "all")))))
+    texts = (text for split in benchmark.splits for text in raw_texts(id, split))
+    return list(dict.fromkeys(filter(None, map(str.strip, texts))))
+
+
+def load_rows(id: str, split: str | None = None) -> list[dict[str, str]]:
+    """The rows of a set that is a table of reviews, with all its columns, such as stars and dates."""
+    benchmark = find_benchmark(id)
+    paths = map(local_copy, pinned_files(benchmark, split))
+    return [row for path in paths for row in read_rows(path, benchmark._format)]
 
 
 def _records(benchmark: Benchmark, split: str) -> list[Record]:
-    (file,) = pinned_files(benchmark, split)
-    return list(READERS[benchmark._format](local_copy(file).read_bytes().decode("utf-8-sig")))
+    contents = [local_copy(file).read_bytes().decode("utf-8-sig") for file in pinned_files(benchmark, split)]
+    if benchmark._format == "zhijiang-csv":
+        return list(read_zhijiang(*contents))
+    return [record for content in contents for record in READERS[benchmark._format](content)]
 
 
 def _mark_never_labelled(records: list[Record], shortest_run: int) -> None:

@@ -52,7 +52,7 @@ class Benchmark:
 
     @property
     def splits(self) -> tuple[str, ...]:
-        """Some of "train", "dev" and "test"; an unlabelled set has only "all"."""
+        """Some of "train", "dev" and "test"; most unlabelled sets have only "all"."""
         return tuple(dict.fromkeys(file.split for file in self._files))
 
 

@@ -1,0 +1,1 @@
+"""Making the bundled model: its backbone, its labels and its folder."""
