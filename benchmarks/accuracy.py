@@ -17,9 +17,9 @@ from record import found_in, review_sentences, save
 import aspectra
 from aspectra import Analyzer
 from aspectra.corpora import load_corpus
-from aspectra.runtime.folder import read_manifest, read_tokenizer
+from aspectra.model.folder import read_manifest, read_tokenizer
 from aspectra.scoring import calibration, evaluate, score
-from aspectra.training.harmonise import harmonise
+from aspectra.train.harmonise import harmonise
 from aspectra.types import Corpus
 
 UNSEEN = ("aste-rest14", "aste-lap14", "dmaste-toy")
@@ -31,9 +31,9 @@ GIVEN = ("rest14", "lap14", "mams")
 
 
 def in_float(folder: Path) -> Analyzer:
-    from aspectra.training.graphs import TorchEngine
-    from aspectra.training.spans.graphs import graphs
-    from aspectra.training.weights import restore
+    from aspectra.methods.spans.graphs import graphs
+    from aspectra.train.graphs import TorchEngine
+    from aspectra.train.weights import restore
 
     return Analyzer(read_manifest(folder), read_tokenizer(folder), TorchEngine(graphs(restore(folder))))
 

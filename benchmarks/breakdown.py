@@ -26,11 +26,13 @@ from record import cores, median_seconds, review_sentences, save
 
 import aspectra
 from aspectra import Analyzer
-from aspectra.runtime.batches import Arrays
-from aspectra.runtime.engine import OnnxEngine, session
-from aspectra.runtime.folder import BUNDLED, read_manifest, read_tokenizer
-from aspectra.tables import ReadOptions, write_results
-from aspectra.tables.reviews import Reviews
+from aspectra.inputs.reviews import Reviews
+from aspectra.inputs.rows import ReadOptions
+from aspectra.model.batches import Arrays
+from aspectra.model.engine import OnnxEngine, session
+from aspectra.model.folder import BUNDLED, read_manifest, read_tokenizer
+from aspectra.results.records import Record
+from aspectra.results.writing import write_results
 
 _PRODUCT = "MatMulIntegerToFloat"
 _GROUPS = {
@@ -61,7 +63,7 @@ def stages(texts: Sequence[str], folder: Path) -> dict[str, float]:
     engine = TimedEngine(BUNDLED, manifest)
     analyzer = Analyzer(manifest, tokenizer, engine)
     documents = zip(reviews, analyzer.pipe(texts), strict=True)
-    records = [review.record(document, analyzer.name) for review, document in documents]
+    records = [Record.of(review, document, analyzer.name) for review, document in documents]
 
     engine.seconds, started = 0.0, time.perf_counter()
     list(analyzer.pipe(texts))

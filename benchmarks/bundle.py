@@ -13,9 +13,9 @@ from pathlib import Path
 import cases
 
 import aspectra
-from aspectra.runtime.folder import BUNDLED, read_manifest
-from aspectra.training.saving import replacing, write_manifest
-from aspectra.training.weights import WEIGHTS, compact_weights
+from aspectra.model.folder import BUNDLED, read_manifest
+from aspectra.train.saving import replacing, write_manifest
+from aspectra.train.weights import WEIGHTS, compact_weights
 
 
 def main() -> None:

@@ -16,7 +16,7 @@ from transformers import AutoModel, AutoTokenizer
 import aspectra
 from aspectra import Input
 from aspectra.corpora import load_corpus
-from aspectra.runtime.categories import wording
+from aspectra.model.categories import wording
 
 EMBEDDER = "sentence-transformers/all-MiniLM-L12-v2"
 RENAMED = {

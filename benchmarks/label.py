@@ -2,7 +2,7 @@
 
     python benchmarks/label.py out/teacher
 
-It writes a file for each set of texts to benchmarks/results/taught, and skips those that are there.
+It writes a file for each set of texts to benchmarks/bundled/taught, and skips those that are there.
 """
 
 import argparse
@@ -17,15 +17,15 @@ import taught
 from record import cores
 
 from aspectra import Analyzer, Document, Input
+from aspectra.atomic import atomic_path
 from aspectra.corpora import load_corpus
-from aspectra.runtime.engine import OnnxEngine
-from aspectra.runtime.folder import read_manifest, read_tokenizer
-from aspectra.runtime.manifest import Calibration
-from aspectra.tables.atomic import atomic_path
+from aspectra.model.engine import OnnxEngine
+from aspectra.model.folder import read_manifest, read_tokenizer
+from aspectra.model.manifest import Calibration
 from aspectra.text.language import language_warnings
 from aspectra.text.segments import Segmenter
 from aspectra.text.words import WORD
-from aspectra.training.leaks import HeldOut, text_key
+from aspectra.train.leaks import HeldOut, text_key
 from aspectra.types import Span
 
 SENTENCES = {

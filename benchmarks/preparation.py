@@ -33,10 +33,11 @@ def write_labels(path: Path, rows: int) -> None:
 
 
 def prepare(path: Path) -> dict[str, float]:
-    from aspectra.runtime.folder import BUNDLED, read_tokenizer
+    from aspectra.methods.spans.recipe import SpansRecipe
+    from aspectra.model.folder import BUNDLED, read_tokenizer
     from aspectra.text.segments import Segmenter
-    from aspectra.training.dataset import Dataset, load_corpora
-    from aspectra.training.recipe import Source, SpansRecipe
+    from aspectra.train.dataset import Dataset, load_corpora
+    from aspectra.train.recipe import Source
 
     recipe = SpansRecipe(sources=(Source(str(path)),))
     segmenter = Segmenter(read_tokenizer(BUNDLED), recipe.max_tokens, "en")

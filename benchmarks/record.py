@@ -19,7 +19,7 @@ PROGRAM = str(Path(sys.executable).with_name("aspectra"))
 
 
 def cores() -> int:
-    from aspectra.runtime.analyzer import usable_cores  # Not at the top, to stay small for `timed`.
+    from aspectra.analyzer import usable_cores
 
     return usable_cores()
 

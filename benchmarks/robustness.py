@@ -13,12 +13,12 @@ from record import found_in, save
 import aspectra
 from aspectra import Analyzer
 from aspectra.corpora import load_corpus
-from aspectra.runtime.folder import BUNDLED, read_manifest, read_tokenizer
+from aspectra.model.folder import BUNDLED, read_manifest, read_tokenizer
 from aspectra.scoring import score, score_given
 from aspectra.scoring.systems import given_answers
-from aspectra.training.spans.noise import careless
-from aspectra.training.spans.reversal import Reverser
-from aspectra.training.units import Unit, labels
+from aspectra.train.augment.noise import careless
+from aspectra.train.augment.reversal import Reverser
+from aspectra.train.units import Unit, labels
 from aspectra.types import Corpus, Example
 
 SETS = ("aste-rest14", "aste-lap14")

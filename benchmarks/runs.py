@@ -27,7 +27,7 @@ class Spec:
         return self.recipe.partition("/")[0]
 
     def read(self, seed: int) -> Any:
-        from aspectra.training.recipe import read_recipe
+        from aspectra.train.recipe import read_recipe
 
         return read_recipe(RECIPES / f"{self.recipe}.toml", {**self.changes, "seed": seed})
 
@@ -60,19 +60,19 @@ class Bench:
         from rich.console import Console
 
         from aspectra.corpora import load_corpus
-        from aspectra.training.loop import new_accelerator
-        from aspectra.training.methods import RUNS
+        from aspectra.train.loop import new_accelerator
+        from aspectra.train.recipe import find_run
 
         console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
         console.print(f"== {spec.name}, seed {seed}")
         folder = self.folder(spec, seed)
-        run = RUNS[spec.method](spec.read(seed), folder.name, console, spec.load or load_corpus)
+        run = find_run(spec.method)(spec.read(seed), folder.name, console, spec.load or load_corpus)
         run.fit(new_accelerator(), folder)
         return run
 
     def exported(self, spec: Spec, seed: int = SEEDS[0], run: Any = None) -> Path:
         """The run's model folder, made if need be."""
-        from aspectra.training.saving import replacing
+        from aspectra.train.saving import replacing
 
         folder = self.folder(spec, seed)
         if not folder.exists():
@@ -86,7 +86,7 @@ def note(spec: Spec, run: Any, **scores: Any) -> None:
     """Record a finished run."""
     import torch
 
-    from aspectra.training.loop import autocast, best_epoch
+    from aspectra.train.loop import autocast, best_epoch
 
     recipe, epochs = run.recipe, run.record["epochs"]["main"]
     entry = {

@@ -14,15 +14,14 @@ from itertools import accumulate, islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from record import RESULTS
-
 from aspectra import Document
 from aspectra.corpora import BENCHMARKS, raw_texts
-from aspectra.tables import Record, write_results
-from aspectra.training.harmonise import harmonise
+from aspectra.results.records import Record
+from aspectra.results.writing import write_results
+from aspectra.train.harmonise import harmonise
 from aspectra.types import SENTIMENTS, Example, Mention, Span
 
-FOLDER = RESULTS / "taught"
+FOLDER = Path(__file__).with_name("bundled") / "taught"
 SUFFIX = ".json.xz"
 _STEPS = 50  # Of a probability.
 

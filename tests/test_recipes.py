@@ -8,7 +8,7 @@ from runs import RECIPES
 
 from aspectra import InputError
 from aspectra.corpora import BENCHMARKS
-from aspectra.training.recipe import read_recipe
+from aspectra.train.recipe import read_recipe
 
 
 @pytest.mark.parametrize(

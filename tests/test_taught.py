@@ -8,7 +8,7 @@ import pytest
 import taught
 from label import SENTENCES as SETS
 
-from aspectra.training.leaks import HeldOut
+from aspectra.train.leaks import HeldOut
 from aspectra.types import Mention, Sentiment, Span
 
 WHOLE = "Skipped. The crème was “superb”.We came at noon. Never again!"

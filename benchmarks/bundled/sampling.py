@@ -18,7 +18,7 @@ from aspectra.corpora import BENCHMARKS, raw_texts
 from aspectra.corpora.feedback import fingerprint
 from aspectra.corpora.loading import load_rows
 from aspectra.text.sentences import sentence_starts
-from aspectra.training.leaks import HeldOut, text_key
+from aspectra.train.leaks import HeldOut, text_key
 from bundled.labelling import BATCHES, SECOND_PASS
 
 BATCH = 250

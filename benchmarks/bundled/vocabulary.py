@@ -74,7 +74,7 @@ def main() -> None:
     pieces = lower_case(json.loads(whole.to_str())["model"]["vocab"])
     ranked = list(dict.fromkeys([*_SPECIAL, *sorted(pieces, key=pieces.__getitem__, reverse=True)]))
     used = used_pieces(with_pieces(whole, [(piece, pieces[piece][0]) for piece in ranked]))
-    # Chinese is read a character at a time. There is little Italian text, so pieces of its shape fill the rest.
+    # Chinese is read a character at a time. Italian text is scarce, so pieces of its shape fill the rest.
     han = [piece for piece in ranked if regex.fullmatch(r"\p{Han}", piece)][:_HAN]
     wanted = [
         *_SPECIAL,

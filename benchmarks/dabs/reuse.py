@@ -119,7 +119,7 @@ def _parts() -> dict[str, Any]:
     """One aspect a sentence, in torch and untrained, which changes no cost."""
     from rich.console import Console
 
-    from aspectra.training.dabs.run import DabsRun
+    from aspectra.methods.dabs.training import DabsRun
 
     questions, found = _with_aspects(1), {}
     for name in PARTS:

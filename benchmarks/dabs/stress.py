@@ -22,7 +22,7 @@ _NEGATION_TOKENS = 40
 @cache
 def _pool(split: str) -> dict[str, Any]:
     from aspectra.corpora import load_corpus
-    from aspectra.training.leaks import text_key
+    from aspectra.train.leaks import text_key
 
     names = SETS if split == "test" else [base_size(name).read(0).sources[0].data for name in SETS]
     examples = (e for name in reversed(names) for e in load_corpus(name, split).examples)

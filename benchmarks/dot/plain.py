@@ -6,16 +6,15 @@ from pathlib import Path
 import torch
 from transformers import GenerationConfig, LogitsProcessor, LogitsProcessorList, PreTrainedModel
 
-from aspectra.nn.writer import Writer
-from aspectra.runtime.analyzer import Analyzer
-from aspectra.runtime.batches import padded
-from aspectra.runtime.dot import DotDecoder, Draft
-from aspectra.runtime.folder import read_manifest, read_tokenizer
-from aspectra.runtime.greedy import Odds
-from aspectra.runtime.manifest import COUNTER, WRITER
-from aspectra.training.dot.graphs import graphs
-from aspectra.training.graphs import TorchEngine, tensors
-from aspectra.training.weights import restore
+from aspectra.analyzer import Analyzer
+from aspectra.methods.dot.decoder import COUNTER, WRITER, DotDecoder, Draft
+from aspectra.methods.dot.graphs import graphs
+from aspectra.methods.dot.greedy import Odds
+from aspectra.methods.dot.t5 import Writer
+from aspectra.model.batches import padded
+from aspectra.model.folder import read_manifest, read_tokenizer
+from aspectra.train.graphs import TorchEngine, tensors
+from aspectra.train.weights import restore
 
 _BATCH = 24  # The paper's.
 

@@ -35,8 +35,8 @@ def _writable(recipe: Any) -> dict[str, int]:
     """Prepare the whole training split, and check that the constraints allow every target."""
     from rich.console import Console
 
-    from aspectra.training.dot.objective import writing
-    from aspectra.training.dot.run import DotRun
+    from aspectra.methods.dot.objective import writing
+    from aspectra.methods.dot.training import DotRun
 
     run = DotRun(replace(recipe, model=replace(recipe.model, ranking="random")), "", Console(quiet=True))
     templates, units = run.decoder().templates, run.dataset.labelled().units

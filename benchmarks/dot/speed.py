@@ -9,6 +9,7 @@ from quads import race, race_table
 from record import load, save
 from runs import Bench
 
+from aspectra.methods.dot.decoder import DotSettings
 from dot.common import small
 
 MVP = "MvP, 5 views"
@@ -39,12 +40,12 @@ def main(bench: Bench) -> None:
 
 def _with_views(folder: Path, views: int) -> Any:
     """An MvP model that votes over more views than it was trained on, which costs the same time."""
-    from aspectra.runtime.analyzer import Analyzer, usable_cores
-    from aspectra.runtime.engine import OnnxEngine
-    from aspectra.runtime.folder import read_manifest, read_tokenizer
+    from aspectra.analyzer import Analyzer, usable_cores
+    from aspectra.model.engine import OnnxEngine
+    from aspectra.model.folder import read_manifest, read_tokenizer
 
     manifest = read_manifest(folder)
-    manifest = replace(manifest, generation=replace(manifest.generation, used=views))
+    manifest = replace(manifest, own=DotSettings(replace(manifest.own.generation, used=views)))
     return Analyzer(manifest, read_tokenizer(folder), OnnxEngine(folder, manifest), threads=usable_cores())
 
 

@@ -7,7 +7,7 @@ from aspectra.errors import AspectraError, InputError, MissingExtraError, ModelE
 from aspectra.types import Document, Explanation, Input, Mention, Sentiment, Span, Status
 
 if TYPE_CHECKING:
-    from aspectra.runtime.analyzer import Analyzer, Reading, load
+    from aspectra.analyzer import Analyzer, Reading, load
 
 __all__ = [
     "Analyzer",
@@ -32,7 +32,7 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> Any:
         """Import the runtime on first use, so that `aspectra --help` does not wait for it."""
         if name in ("Analyzer", "Reading", "load"):
-            from aspectra.runtime import analyzer
+            from aspectra import analyzer
 
             return getattr(analyzer, name)
         raise AttributeError(f"module 'aspectra' has no attribute {name!r}")

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 import aspectra
+from aspectra.analyzer import Analyzer, Aspects, require_aspects
 from aspectra.errors import InputError, ModelError, require_extra
-from aspectra.runtime import folder
-from aspectra.runtime.analyzer import Analyzer, Aspects, require_aspects
-from aspectra.runtime.categories import Categories
-from aspectra.runtime.items import checked_aspects
+from aspectra.model import folder
+from aspectra.model.categories import Categories
+from aspectra.model.items import checked_aspects
 from aspectra.types import MAX_CHARACTERS, SENTIMENTS, Document, Status
 
 require_extra("spark", "aspectra.spark", "pandas", "pyarrow", "pyspark")

@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Self
 
-from aspectra.highlight import document_html
-
 MAX_CHARACTERS = 1_000_000
 """By default, a longer text is refused."""
 
@@ -156,6 +154,8 @@ class Document:
 
     def _repr_html_(self) -> str:
         """What a notebook shows: the text with its mentions highlighted."""
+        from aspectra.text.highlight import document_html
+
         return document_html(self)
 
 

@@ -15,7 +15,7 @@ from click.testing import CliRunner
 import aspectra
 from aspectra import Document, Mention, Sentiment, Span, Status
 from aspectra.cli import main
-from aspectra.tables import read_results
+from aspectra.results.reading import read_results
 
 
 class Fake:

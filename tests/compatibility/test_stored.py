@@ -13,7 +13,7 @@ import aspectra
 from aspectra.cli import main
 from aspectra.corpora import load_corpus
 from aspectra.report import write_report
-from aspectra.tables import read_results
+from aspectra.results.reading import read_results
 
 STORED = Path(__file__).parent / "format-1"
 LINES = [json.loads(line) for line in (STORED / "results.jsonl").read_bytes().splitlines()]

@@ -12,11 +12,13 @@ import click
 from aspectra import spark
 from aspectra.cli import main
 from aspectra.corpora import BENCHMARKS
-from aspectra.corpora.records import ReadCorpus
-from aspectra.runtime.categories import PRESETS
+from aspectra.labels.records import ReadCorpus
+from aspectra.methods.dabs.training import DabsRecipe
+from aspectra.methods.dot.training import DotRecipe
+from aspectra.methods.spans.recipe import SpansRecipe
+from aspectra.model.categories import PRESETS
 from aspectra.server.app import create_app
 from aspectra.server.limits import Limits
-from aspectra.training.recipe import DabsRecipe, DotRecipe, SpansRecipe
 
 MODULES = ("aspectra", "aspectra.corpora", "aspectra.report", "aspectra.scoring", "aspectra.spark")
 BUILT_BY_USERS = {"Corpus", "Coverage", "Document", "Example", "Explanation", "Input", "LabelOptions"}

@@ -15,8 +15,9 @@ from types import SimpleNamespace
 import pytest
 
 from aspectra import InputError
-from aspectra.corpora import BENCHMARKS, download, load_corpus, load_texts, raw_texts, records, registry
-from aspectra.corpora.formats import READERS
+from aspectra.corpora import BENCHMARKS, download, load_corpus, load_texts, raw_texts, registry
+from aspectra.labels import records
+from aspectra.labels.formats import READERS
 from aspectra.scoring import main_task
 
 LINE = "good tea####[['tea', 'drink', 'positive', 'good']]\n"
@@ -121,7 +122,10 @@ def test_unlabelled_sets_give_their_distinct_reviews(upstream, name, content):
 def test_cebab_gives_only_original_reviews(upstream, tmp_path):
     with zipfile.ZipFile(tmp_path / "z.zip", "w") as archive:
         for part in ("dev", "train_exclusive"):
-            rows = [{"description": f"{part} {flag}", "is_original": flag} for flag in (True, False)]
+            rows = [
+                {"description": f"{part} {flag}", "is_original": flag, "review_majority": "3"}
+                for flag in (True, False)
+            ]
             archive.writestr(f"v1/{part}.json", json.dumps(rows))
     upstream.publish("text-opentable", (tmp_path / "z.zip").read_bytes(), "all")
     assert load_texts("text-opentable") == ["dev True"]
@@ -143,13 +147,15 @@ def test_bad_names_are_explained(call, message):
 
 def test_every_entry_is_pinned_and_has_a_reader():
     for benchmark in BENCHMARKS.values():
-        assert benchmark.task == "unlabelled" or benchmark._format in READERS
+        assert benchmark.task == "unlabelled" or benchmark._format in (*READERS, "zhijiang-csv")
         for file in benchmark._files:
             assert re.fullmatch("[0-9a-f]{40} [0-9a-f]{64}", f"{file.commit} {file.sha256}")
 
 
 def test_what_derives_from_semeval_or_is_non_commercial_is_restricted():
-    barred = "lap14|rest1|hotel15|asgcn|asqp|aste|tasd|acos-rest16|mabsa-restaurant|text-hotels-chi|export"
+    barred = (
+        "lap14|rest1|hotel15|asgcn|asqp-rest|aste|tasd|acos-rest16|mabsa-restaurant|text-hotels-chi|export"
+    )
     barred += "|text-subjqa-restaurants"
     assert {b.id for b in BENCHMARKS.values() if b.restricted} == {
         n for n in BENCHMARKS if re.match(barred, n)

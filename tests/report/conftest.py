@@ -3,7 +3,8 @@ import re
 import pytest
 
 from aspectra import Document, Mention, Sentiment, Span
-from aspectra.tables import Record, write_results
+from aspectra.results.records import Record
+from aspectra.results.writing import write_results
 
 
 def _record(row, text, **fields):

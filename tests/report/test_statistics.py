@@ -13,7 +13,7 @@ from aspectra.report.findings import Change, Population, beyond_noise
 from aspectra.report.ledger import Ledger
 from aspectra.report.periods import divide
 from aspectra.report.statistics import Share, chance_different, chance_higher, holm
-from aspectra.tables import Record
+from aspectra.results.records import Record
 
 
 def test_wilson_interval():

@@ -10,7 +10,7 @@ import pytest
 from pyspark.sql import SparkSession, functions
 
 import aspectra
-from aspectra.runtime.folder import BUNDLED
+from aspectra.model.folder import BUNDLED
 from aspectra.spark import analyze
 
 TEXTS = ["The food was excellent but the service was terrible.", "😍 Lovely soup.", None, "", "x" * 201]

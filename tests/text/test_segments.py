@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tokenizers import Tokenizer
 
-from aspectra.runtime.folder import BUNDLED
+from aspectra.model.folder import BUNDLED
 from aspectra.text.language import language_warnings
 from aspectra.text.markup import plain
 from aspectra.text.segments import EMOJI, Segmenter

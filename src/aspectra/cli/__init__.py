@@ -7,7 +7,7 @@ import click
 
 from aspectra._version import __version__
 from aspectra.errors import AspectraError
-from aspectra.text.terminal import printable
+from aspectra.text.messages import printable
 
 COMMANDS = ("analyze", "report", "evaluate", "train", "data", "serve")
 

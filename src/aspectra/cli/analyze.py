@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import aspectra
+from aspectra.atomic import check_destination
 from aspectra.cli.console import notice
 from aspectra.cli.reading import read_options, reading_flags
 from aspectra.cli.report import REPORT_FLAGS, report_flags
 from aspectra.errors import InputError
-from aspectra.tables import check_destination, write_results
-from aspectra.tables.category_file import read_categories
-from aspectra.tables.opening import STDIN
-from aspectra.tables.reviews import Review, Reviews, Survey
-from aspectra.tables.writing import output_ending
+from aspectra.inputs.category_file import read_categories
+from aspectra.inputs.opening import STDIN
+from aspectra.inputs.reviews import Review, Reviews, Survey
+from aspectra.results.writing import output_ending, write_results
 from aspectra.types import MAX_CHARACTERS
 
 if TYPE_CHECKING:

@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from aspectra.cli.console import notice
-from aspectra.cli.grids import print_grid
+from aspectra.cli.console import notice, print_grid
 from aspectra.cli.labels import label_options, load_labels, refuse_split
 from aspectra.errors import InputError
-from aspectra.text.terminal import printable
+from aspectra.text.messages import printable
 
 if TYPE_CHECKING:
     from aspectra.corpora import LabelOptions
@@ -109,8 +108,8 @@ def convert(source: str, output: str, to: str | None, split: str | None, labels:
 
     .jsonl, .csv, .tsv, .xlsx and .parquet hold every label. Other columns, such as dates, are left out.
     """
-    from aspectra.corpora.export import write_corpus
-    from aspectra.tables import check_destination
+    from aspectra.atomic import check_destination
+    from aspectra.labels.export import write_corpus
 
     check_destination(output, [source])
     corpus = load_labels(source, split, labels, default_split="test")

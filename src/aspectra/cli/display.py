@@ -10,8 +10,8 @@ import click
 from rich.cells import cell_len, set_cell_size
 
 from aspectra.cli.console import notice
-from aspectra.tables import Record
-from aspectra.text.terminal import printable
+from aspectra.results.records import Record
+from aspectra.text.messages import printable
 from aspectra.types import Explanation, Mention, Sentiment, Span
 
 T = TypeVar("T")

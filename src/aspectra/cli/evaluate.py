@@ -83,7 +83,7 @@ def _gather(
     corpus: Corpus, models: Sequence[str], files: Sequence[str], labels: "LabelOptions"
 ) -> tuple[Corpus, list["Answers"]]:
     """Each system's answers, models first. If one leaves its terms' places open, all are matched by term."""
-    from aspectra.corpora.predictions import load_predictions
+    from aspectra.labels.predictions import load_predictions
     from aspectra.scoring.systems import answers_in_file, ask
 
     predicted = [load_predictions(Path(file), corpus, labels.sentiment_values) for file in files]

@@ -10,7 +10,7 @@ import click
 from aspectra.cli.console import notice
 from aspectra.cli.reading import reading_flags
 from aspectra.errors import InputError
-from aspectra.text.terminal import printable
+from aspectra.text.messages import printable
 
 if TYPE_CHECKING:
     from aspectra.corpora import LabelOptions

@@ -5,7 +5,8 @@ from typing import Any, TypeVar
 
 import click
 
-from aspectra.tables import INPUT_FORMATS, ReadOptions
+from aspectra.inputs.opening import INPUT_FORMATS
+from aspectra.inputs.rows import ReadOptions
 
 F = TypeVar("F", bound=Callable[..., Any])
 

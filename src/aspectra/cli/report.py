@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import click
 
 from aspectra.cli.console import notice
-from aspectra.tables import DATE_ORDERS
+from aspectra.inputs.dates import DATE_ORDERS
 
 F = TypeVar("F", bound=Callable[..., Any])
 

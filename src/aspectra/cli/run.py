@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from aspectra._version import __version__
+from aspectra.analyzer import require_aspects
 from aspectra.cli.console import notice
 from aspectra.cli.display import print_table, with_progress
 from aspectra.cli.tally import Tally
 from aspectra.errors import InputError
-from aspectra.runtime.analyzer import require_aspects
-from aspectra.tables import Record
-from aspectra.tables.journal import Journal
-from aspectra.tables.reviews import Review, Survey
-from aspectra.text.plural import counted
+from aspectra.inputs.reviews import Review, Survey
+from aspectra.results.journal import Journal
+from aspectra.results.records import Record
+from aspectra.text.messages import counted
 
 if TYPE_CHECKING:
     from aspectra import Analyzer
@@ -92,7 +92,7 @@ class Run:
         # A broken row keeps its place, so that blocks fall where they did in a run that is being resumed.
         documents = self._analyzer.pipe((None if r.error else r.text for r in ahead), **self._options)
         for review, document in zip(reviews, documents, strict=True):
-            record = review.record(document, self._analyzer.name)
+            record = Record.of(review, document, self._analyzer.name)
             self.tally.add(record)
             yield record
 

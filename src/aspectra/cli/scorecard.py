@@ -5,10 +5,9 @@ from typing import Any
 
 import click
 
-from aspectra.cli.grids import print_grid
+from aspectra.cli.console import print_grid
 from aspectra.scoring import Comparison, Evaluation
-from aspectra.text.plural import counted
-from aspectra.text.terminal import printable
+from aspectra.text.messages import counted, printable
 
 _LONGEST_QUOTE = 300
 

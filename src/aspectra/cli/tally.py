@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from aspectra.tables import Record
-from aspectra.tables.reviews import INPUT_WARNING
-from aspectra.text.plural import counted
+from aspectra.inputs.reviews import INPUT_WARNING
+from aspectra.results.records import Record
+from aspectra.text.messages import counted
 from aspectra.types import Status
 
 _LISTED = 5

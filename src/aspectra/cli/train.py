@@ -74,8 +74,9 @@ def train(
     )
     from rich.console import Console
 
-    from aspectra.training import methods
-    from aspectra.training.recipe import read_recipe
+    from aspectra.model.method import find_method
+    from aspectra.train import run
+    from aspectra.train.recipe import read_recipe
 
     overrides = {
         "sources": data and [{"data": data}],
@@ -87,7 +88,7 @@ def train(
         "schedule.max_steps": max_steps,
     }
     console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
-    manifest = methods.train(
+    manifest = run.train(
         read_recipe(recipe, overrides),
         folder,
         console,
@@ -98,7 +99,7 @@ def train(
         _summarise(manifest.training["measure"], dev)
         if manifest.categories:
             notice(textwrap.shorten(f"Its default categories: {', '.join(manifest.categories)}", 200))
-        aspects = " --aspects A,B" * (manifest.method == "dabs")
+        aspects = " --aspects A,B" * (not find_method(manifest.method).decoder.finds_aspects)
         notice(f"Wrote {folder}. Use it with: aspectra analyze --model {folder}{aspects} ...")
 
 

@@ -1,12 +1,8 @@
 """Getting a pinned file: from a mirror folder, the cache or GitHub, and always with its hash checked."""
 
 import hashlib
-import http.client
 import os
-import shutil
-import tempfile
 import urllib.parse
-import urllib.request
 from pathlib import Path
 
 from aspectra.corpora.registry import PinnedFile
@@ -14,17 +10,26 @@ from aspectra.errors import InputError
 
 ORIGIN = "https://raw.githubusercontent.com"
 _MIRROR = "ASPECTRA_DATA_MIRROR"
-_TIMEOUT_SECONDS = 30
 
 
 def local_copy(file: PinnedFile) -> Path:
     """The path of a verified copy of `file`, downloaded first if need be."""
     if mirror := os.environ.get(_MIRROR):
         return _mirrored(file, Path(mirror).expanduser())
+    url = _url(file)
     path = cache_folder() / "data" / file.repo / file.commit / file.path
-    if not (path.is_file() and _digest(path) == file.sha256):
-        _download(file, path)
-    return path
+    fix = f"Try again, or save it as FOLDER/{file.repo}/{file.path} and set {_MIRROR}=FOLDER."
+    import pooch  # It takes long to import.
+
+    pooch.get_logger().setLevel("WARNING")
+    try:
+        return Path(pooch.retrieve(url, file.sha256, path.name, path.parent))
+    except OSError as error:
+        raise InputError(f"Could not download {url} ({error}). {fix}") from error
+    except ValueError as error:
+        raise InputError(
+            f"The download of {url} is not the pinned file: its SHA-256 differs. {fix}"
+        ) from error
 
 
 def cache_folder() -> Path:
@@ -50,20 +55,3 @@ def _mirrored(file: PinnedFile, mirror: Path) -> Path:
     if _digest(path) != file.sha256:
         raise InputError(f"{path} is not the pinned file: its SHA-256 differs. {fix}")
     return path
-
-
-def _download(file: PinnedFile, path: Path) -> None:
-    """Only a complete file with the right hash ever appears at `path`."""
-    url = _url(file)
-    fix = f"Try again, or save it as FOLDER/{file.repo}/{file.path} and set {_MIRROR}=FOLDER."
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".partial-") as scratch:
-        partial = Path(scratch) / path.name
-        try:
-            with urllib.request.urlopen(url, timeout=_TIMEOUT_SECONDS) as reply, partial.open("wb") as out:
-                shutil.copyfileobj(reply, out)
-        except (OSError, http.client.HTTPException) as error:
-            raise InputError(f"Could not download {url} ({error}). {fix}") from error
-        if _digest(partial) != file.sha256:
-            raise InputError(f"The download of {url} is not the pinned file: its SHA-256 differs. {fix}")
-        partial.replace(path)

@@ -6,12 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from aspectra.corpora.download import local_copy
-from aspectra.corpora.formats import READERS, WITHOUT_POSITIONS, read_zhijiang
-from aspectra.corpora.options import LabelOptions
-from aspectra.corpora.records import NEVER_LABELLED, ReadCorpus, Record, assemble
 from aspectra.corpora.registry import BENCHMARKS, UNLABELLED, Benchmark, find_benchmark, pinned_files, suggest
 from aspectra.corpora.unlabelled import read_reviews, read_rows
 from aspectra.errors import InputError
+from aspectra.labels.formats import READERS, WITHOUT_POSITIONS, read_zhijiang
+from aspectra.labels.options import LabelOptions
+from aspectra.labels.records import NEVER_LABELLED, ReadCorpus, Record, assemble
 
 
 def load_corpus(
@@ -22,7 +22,7 @@ def load_corpus(
     `split` applies only to a benchmark, and `options` only to a file.
     """
     if not (isinstance(data, str) and data in BENCHMARKS):
-        from aspectra.corpora.files import load_file  # Benchmarks need none of the table readers.
+        from aspectra.labels.files import load_file
 
         if not Path(data).exists():
             raise InputError(f"{data} is neither a file nor a benchmark's id. {suggest(str(data))}")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from python_calamine import CalamineWorkbook
 
-from aspectra.corpora.formats import SEPARATOR, numbered_lines
+from aspectra.labels.formats import SEPARATOR, numbered_lines
 
 _DELIMITERS = {"csv": ",", "tsv": "\t"}
 _SUBJQA_MARK = " ANSWERNOTFOUND"

@@ -8,7 +8,8 @@ from pathlib import Path
 from aspectra.errors import InputError
 from aspectra.report.building import Report
 from aspectra.report.facets import Columns
-from aspectra.tables import Record, read_results
+from aspectra.results.reading import read_results
+from aspectra.results.records import Record
 from aspectra.types import Document
 
 __all__ = ["write_report"]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from aspectra.atomic import atomic_path, check_destination
 from aspectra.errors import InputError
 from aspectra.report.facets import MAX_GROUPS, Columns, FacetReader
 from aspectra.report.ledger import Ledger
@@ -13,7 +14,7 @@ from aspectra.report.quotes import fetch_quotes
 from aspectra.report.summary import summarise
 from aspectra.report.theme_file import ThemeFile
 from aspectra.report.themes import group_terms
-from aspectra.tables import Record, atomic_path, check_destination
+from aspectra.results.records import Record
 
 
 class Report:

@@ -11,9 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aspectra.errors import InputError
+from aspectra.inputs.columns import find_column, match_column
+from aspectra.inputs.dates import DATE_ORDERS, parse_dates
+from aspectra.inputs.rows import cell_text
 from aspectra.report.ratings import mostly_ratings, read_ratings
-from aspectra.tables import DATE_ORDERS, cell_text, find_column, match_column, parse_dates
-from aspectra.text.plural import counted
+from aspectra.text.messages import counted
 
 MAX_GROUPS = 20
 _NONE = "none"

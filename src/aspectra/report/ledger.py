@@ -10,7 +10,7 @@ import numpy as np
 from aspectra.errors import InputError
 from aspectra.report.facets import Columns, FacetReader
 from aspectra.report.terms import Term, opinion_words, term_of
-from aspectra.tables import Record
+from aspectra.results.records import Record
 from aspectra.types import SENTIMENTS, Status
 
 REPEAT_WORDS = 8

@@ -9,13 +9,13 @@ import jinja2
 from markupsafe import Markup
 
 from aspectra._version import __version__
-from aspectra.highlight import visible
 from aspectra.report import charts
 from aspectra.report.findings import LEVEL, Change, Gap
 from aspectra.report.ledger import REPEAT_WORDS
 from aspectra.report.quotes import Quotes
 from aspectra.report.statistics import Share
 from aspectra.report.summary import SIDES, Side, Summary, Theme
+from aspectra.text.highlight import visible
 from aspectra.types import Sentiment
 
 MAX_BYTES = 4_800_000

@@ -11,11 +11,11 @@ import numpy as np
 from markupsafe import Markup
 from numpy.typing import NDArray
 
-from aspectra.highlight import Mark, marked, marks_of
 from aspectra.report.facets import Facets
 from aspectra.report.periods import day_label
 from aspectra.report.summary import SIDES, Side, Summary
-from aspectra.tables import Record
+from aspectra.results.records import Record
+from aspectra.text.highlight import Mark, marked, marks_of
 from aspectra.text.markup import plain
 from aspectra.types import Mention, Sentiment
 

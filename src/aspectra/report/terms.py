@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import regex
 
-from aspectra.highlight import visible
 from aspectra.report.lexicon import DETERMINERS, GENERAL, INTENSIFIERS, NOT_PLURAL, SPELLINGS
+from aspectra.text.highlight import visible
 from aspectra.text.markup import plain
 from aspectra.types import Mention
 

@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from aspectra.atomic import atomic_path, check_destination
 from aspectra.errors import InputError
 from aspectra.report.terms import Key, key_of
 from aspectra.report.themes import Grouping
-from aspectra.tables import atomic_path, check_destination
 
 VERSION = 1
 

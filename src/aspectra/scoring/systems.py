@@ -7,7 +7,7 @@ from typing import Protocol
 
 from aspectra.errors import AspectraError, ModelError
 from aspectra.scoring.tasks import Predictions
-from aspectra.text.plural import counted
+from aspectra.text.messages import counted
 from aspectra.types import Corpus, Document, Input, Status
 
 _OWN_SCHEME = 0.9

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 from aspectra.errors import InputError
 from aspectra.scoring.stop_words import without_stop_words
-from aspectra.text.plural import counted
+from aspectra.text.messages import counted
 from aspectra.types import Corpus, Coverage, Mention, Span
 
 

@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from aspectra.runtime.categories import PRESETS
+from aspectra.model.categories import PRESETS
 from aspectra.server.failures import Refusal, invalid
-from aspectra.text.plural import counted
+from aspectra.text.messages import counted
 from aspectra.types import Sentiment, Status
 
 _EXAMPLE: dict[str, Any] = {"texts": ["The food was excellent but the service was terrible."]}

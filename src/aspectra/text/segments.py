@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
+import regex
 from tokenizers import Tokenizer
 from tokenizers.models import Unigram
 
@@ -22,6 +23,7 @@ MARK, LETTERS, EMOJI = 0, 1, 2
 _KINDS = {"word": LETTERS, "emoji": EMOJI, "clitic": MARK, "mark": MARK}
 _WORD_TOKENS = 16
 _WORD_CHARACTERS = 80
+_JOINED = regex.compile(r"\p{Han}|(?<=\p{L}['’])")  # Words that are never written after a space.
 _STRAIGHT = str.maketrans("’‘“”", "''\"\"")
 
 
@@ -98,7 +100,10 @@ class Segmenter:
             for match in found[first:stop]:
                 start, end = match.span()
                 kind = _KINDS[match.lastgroup or "mark"]
-                spaced = kind == LETTERS if self._respace else not words or visible[start - 1].isspace()
+                if self._respace:
+                    spaced = kind == LETTERS and not _JOINED.match(visible, start)
+                else:
+                    spaced = not words or visible[start - 1].isspace()
                 tokens = self._tokens(match[0][:_WORD_CHARACTERS], spaced)
                 if tokens:
                     words.append(_Word(offsets[start], offsets[end], kind, tokens))

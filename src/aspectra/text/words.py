@@ -20,9 +20,11 @@ _LETTERS = (
 )
 # "isn't", "well-made" and "3.5" are one word each. A possessive "'s" is a word of its own.
 _JOINT = r"(?:-|['’](?![sS]\b)|(?<=\d)[.,](?=\d))"
+# French and Italian glue an article to the next word, which could then be no aspect by itself.
+_ELISION = r"(?i:[cdjlmnst]|qu|un|all|dall|dell|nell|sull|quest)['’](?=(?i:[aeiouhyàâéèêîôœ])\p{L})"
 WORD = regex.compile(
     rf"(?V1)(?P<emoji>(?=[\p{{So}}\p{{Extended_Pictographic}}]|[0-9#*]\ufe0f?\u20e3)\X)"
-    rf"|(?P<word>{_LETTERS}(?:{_JOINT}{_LETTERS})*|{_UNSPACED}\p{{M}}*)"
+    rf"|(?P<word>{_ELISION}|{_LETTERS}(?:{_JOINT}{_LETTERS})*|{_UNSPACED}\p{{M}}*)"
     r"|(?P<clitic>(?<=\w)['’][sS]\b)"
     r"|(?P<mark>[^\s\p{C}\p{M}])"
 )

@@ -1,0 +1,297 @@
+"""`load`, and the `Analyzer` that it returns."""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from itertools import islice
+from numbers import Real
+from typing import TypeVar
+
+from tokenizers import Tokenizer
+
+from aspectra.errors import InputError
+from aspectra.model import folder
+from aspectra.model.categories import Categories, requested
+from aspectra.model.decoding import Ask, Batch, Options
+from aspectra.model.engine import Engine, OnnxEngine
+from aspectra.model.items import asks, checked_aspects, checked_text, in_text_order
+from aspectra.model.manifest import Manifest
+from aspectra.model.method import find_method
+from aspectra.text.language import language_warnings
+from aspectra.text.segments import Segment
+from aspectra.types import MAX_CHARACTERS, Aspect, Document, Input, Mention, Status
+
+T = TypeVar("T")
+Aspects = Aspect | Iterable[Aspect]
+_WAVE_SEGMENTS = 8192
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def load(
+    model: str | os.PathLike[str] | None = None,
+    *,
+    threads: int | None = None,
+    max_characters: int = MAX_CHARACTERS,
+) -> "Analyzer":
+    """Open the bundled model, a model folder, or "owner/name" on the Hugging Face Hub.
+
+    `threads` defaults to the cores that this process may use. A text over `max_characters` is refused.
+    """
+    if threads is None:
+        threads = usable_cores()
+    for name, value in (("threads", threads), ("max_characters", max_characters)):
+        if not isinstance(value, int) or value < 1:
+            raise InputError(f"{name} must be a whole number of at least 1, not {value!r}.")
+    path = folder.find(model)
+    manifest = folder.read_manifest(path)
+    tokenizer = folder.read_tokenizer(path)
+    engine = OnnxEngine(path, manifest)
+    return Analyzer(manifest, tokenizer, engine, threads=threads, max_characters=max_characters)
+
+
+@dataclass(frozen=True)
+class _Job:
+    """A document that lacks only its mentions."""
+
+    document: Document
+    segments: Sequence[Segment] = ()
+    asks: Sequence[Ask] = ()
+
+
+class Analyzer:
+    """Finds mentions in texts. Get one from `load`. Threads may share it."""
+
+    block_size = 256
+    """`pipe` reads this many items at a time, and forms batches only among them."""
+
+    def __init__(
+        self,
+        manifest: Manifest,
+        tokenizer: Tokenizer,
+        engine: Engine,
+        *,
+        threads: int = 1,
+        max_characters: int = MAX_CHARACTERS,
+    ) -> None:
+        self._manifest = manifest
+        self._threads, self._max_characters = threads, max_characters
+        self._segmenter = manifest.segmenter(tokenizer)
+        self._decoder = find_method(manifest.method).decoder(manifest, self._segmenter, engine)
+
+    def __repr__(self) -> str:
+        return f"<Analyzer {self.name}>"
+
+    @property
+    def name(self) -> str:
+        return self._manifest.name
+
+    @property
+    def method(self) -> str:
+        """The name of the model's method."""
+        return self._manifest.method
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        return self._manifest.languages
+
+    @property
+    def categories(self) -> tuple[str, ...]:
+        """The categories assigned when the caller names none."""
+        return self._manifest.categories
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes whenever the model's files or thresholds do."""
+        return hashlib.sha256(repr(self._manifest).encode()).hexdigest()[:16]
+
+    def __call__(
+        self,
+        text: str,
+        *,
+        aspects: Aspects | None = None,
+        categories: Categories | None = None,
+        preset: str | None = None,
+        explain: bool = False,
+        min_confidence: float | None = None,
+    ) -> Document:
+        """Analyse one text.
+
+        `aspects` asks for the sentiment towards these alone. `categories` (names, or names with descriptions)
+        or a `preset` replaces the model's categories, and a mention that fits none of them gets None.
+        `explain` adds what each prediction read. `min_confidence` leaves out mentions below it.
+        """
+        options = self._options(categories, preset, explain, min_confidence)
+        return self._finish([self._job(text, checked_aspects(aspects))], options)[0]
+
+    def pipe(
+        self,
+        items: Iterable[str | Input | None],
+        *,
+        aspects: Aspects | None = None,
+        categories: Categories | None = None,
+        preset: str | None = None,
+        explain: bool = False,
+        min_confidence: float | None = None,
+    ) -> Iterator[Document]:
+        """Analyse a stream lazily: one document for each item, in order, with the options of a direct call.
+
+        A bad item gets the status "error", and the rest go on. An `Input`'s own aspects win over `aspects`.
+        """
+        if (
+            isinstance(items, str | bytes | Mapping)
+            or hasattr(items, "columns")
+            or not isinstance(items, Iterable)
+        ):
+            raise InputError(
+                f"pipe takes a list, column or stream of texts, not one {type(items).__name__}. "
+                "For one text, call analyzer(text)."
+            )
+        options = self._options(categories, preset, explain, min_confidence)
+        return self._stream(iter(items), checked_aspects(aspects), options)
+
+    def read(self, text: str) -> "Reading":
+        """Encode `text` once, to query it later."""
+        text = checked_text(text, self._max_characters)
+        segments = self._segmenter(text)
+        batches = self._per_batch(
+            segments, lambda rows: self._decoder.encode([segments[row] for row in rows])
+        )
+        return Reading(self, text, segments, batches)
+
+    def _stream(
+        self, items: Iterator[object], aspects: Sequence[Aspect] | None, options: Options
+    ) -> Iterator[Document]:
+        while block := list(islice(items, self.block_size)):
+            jobs: list[_Job] = []
+            waiting = 0
+            for item in block:
+                jobs.append(self._marked_job(item, aspects))
+                waiting += len(jobs[-1].segments)
+                if waiting >= _WAVE_SEGMENTS:  # A block of very long texts goes in waves, to bound memory.
+                    yield from self._finish(jobs, options)
+                    jobs, waiting = [], 0
+            yield from self._finish(jobs, options)
+
+    def _marked_job(self, item: object, aspects: Sequence[Aspect] | None) -> _Job:
+        text, identifier, own = (
+            (item.text, item.id, item.aspects) if isinstance(item, Input) else (item, None, None)
+        )
+        try:
+            return self._job(text, aspects if own is None else checked_aspects(own), identifier)
+        except InputError as error:
+            kept = text if isinstance(text, str) else ""
+            return _Job(Document(kept, id=identifier, status=Status.ERROR, error=str(error)))
+
+    def _job(
+        self, item: object, aspects: Sequence[Aspect] | None, identifier: str | int | None = None
+    ) -> _Job:
+        text = checked_text(item, self._max_characters)
+        segments = self._segmenter(text)
+        wanted = self._asks(text, segments, aspects)
+        status = Status.OK if segments else Status.EMPTY
+        return _Job(
+            Document(text, (), identifier, status, language_warnings(text, self.languages)), segments, wanted
+        )
+
+    def _finish(self, jobs: Sequence[_Job], options: Options) -> list[Document]:
+        # A segment with none of the given aspects is not encoded at all.
+        work = [
+            (number, index)
+            for number, job in enumerate(jobs)
+            for index, ask in enumerate(job.asks)
+            if ask.given is None or ask.given
+        ]
+        segments = [jobs[number].segments[index] for number, index in work]
+        wanted = [jobs[number].asks[index] for number, index in work]
+
+        def analyse(rows: list[int]) -> list[list[Mention]]:
+            return self._decoder.encode([segments[row] for row in rows]).mentions(
+                [wanted[row] for row in rows], options
+            )
+
+        found: list[list[list[Mention]]] = [[[] for _ in job.segments] for job in jobs]
+        for rows, results in self._per_batch(segments, analyse):
+            for row, mentions in zip(rows, results, strict=True):
+                number, index = work[row]
+                found[number][index] = mentions
+        return [
+            replace(job.document, mentions=in_text_order(job.segments, mentions))
+            for job, mentions in zip(jobs, found, strict=True)
+        ]
+
+    def _per_batch(
+        self, segments: Sequence[Segment], work: Callable[[list[int]], T]
+    ) -> list[tuple[list[int], T]]:
+        """Each batch's rows with what `work` made of them. No thread outlives the call: a fork is safe."""
+        batches = list(self._decoder.batches(segments))
+        if min(self._threads, len(batches)) <= 1:
+            return [(rows, work(rows)) for rows in batches]
+        with ThreadPoolExecutor(self._threads) as pool:
+            return list(zip(batches, pool.map(work, batches), strict=True))
+
+    def _options(
+        self, categories: Categories | None, preset: str | None, explain: bool, min_confidence: float | None
+    ) -> Options:
+        if min_confidence is not None and not (
+            isinstance(min_confidence, Real) and 0 <= float(min_confidence) <= 1
+        ):
+            raise InputError(f"min_confidence must be from 0 to 1, not {min_confidence!r}.")
+        entries = requested(categories, preset)
+        if entries and not self._manifest.coverage.categories:
+            raise InputError(
+                f"The model '{self.name}' was trained without categories, so it cannot assign any."
+            )
+        return Options(self._decoder.names(entries), explain, float(min_confidence or 0))
+
+    def _asks(self, text: str, segments: Sequence[Segment], aspects: Sequence[Aspect] | None) -> list[Ask]:
+        if segments:
+            require_aspects(self, aspects)
+        return asks(text, segments, aspects)
+
+
+def require_aspects(analyzer: Analyzer, aspects: object) -> None:
+    """Refuse to go on without `aspects`, unless the model finds its own."""
+    if aspects is None and not find_method(analyzer.method).decoder.finds_aspects:
+        raise InputError(
+            f"The model '{analyzer.name}' gives the sentiment of given aspects, and finds none itself. "
+            "Name them, with aspects=[...] or --aspects A,B."
+        )
+
+
+class Reading:
+    """An encoded text. Queries read what was kept; only `dot` and the pair baseline may encode again."""
+
+    def __init__(
+        self,
+        analyzer: Analyzer,
+        text: str,
+        segments: Sequence[Segment],
+        batches: Sequence[tuple[list[int], Batch]],
+    ) -> None:
+        self._analyzer, self._text, self._segments, self._batches = analyzer, text, segments, batches
+
+    @property
+    def text(self) -> str:
+        return self._text
+
+    def query(
+        self,
+        aspects: Aspects | None = None,
+        *,
+        categories: Categories | None = None,
+        preset: str | None = None,
+        explain: bool = False,
+        min_confidence: float | None = None,
+    ) -> tuple[Mention, ...]:
+        """The mentions for one aspect or several, or with none, all. The options are those of `Analyzer`."""
+        options = self._analyzer._options(categories, preset, explain, min_confidence)
+        wanted = self._analyzer._asks(self.text, self._segments, checked_aspects(aspects))
+        found: dict[int, list[Mention]] = {}
+        for rows, batch in self._batches:
+            found.update(zip(rows, batch.mentions([wanted[row] for row in rows], options), strict=True))
+        return in_text_order(self._segments, [found[row] for row in range(len(self._segments))])

@@ -1,1 +1,0 @@
-"""DOT's language: views, templates, and the constraints on what may be written. It needs no model."""

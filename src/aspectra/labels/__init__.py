@@ -1,0 +1,1 @@
+"""Files of labels, in users' layouts and in the research formats."""

@@ -1,0 +1,1 @@
+"""One folder for each method. `dora.py` and `acbs.py`, the two parts of DABS, are shared."""

@@ -1,0 +1,53 @@
+"""A model's graphs, behind an interface that torch can serve too."""
+
+import os
+from pathlib import Path
+from typing import Protocol
+
+from aspectra.model.batches import Arrays
+from aspectra.model.folder import damaged
+from aspectra.model.manifest import Manifest
+
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # Read when ONNX Runtime is imported.
+
+import onnxruntime
+
+if os.environ["ORT_DISABLE_TELEMETRY"] == "1":
+    onnxruntime.disable_telemetry_events()  # It may have been imported already, and Windows needs this too.
+
+
+class Engine(Protocol):
+    def run(self, graph: str, inputs: Arrays) -> Arrays:
+        """All outputs of the graph with that file name. It takes those of `inputs` that it needs."""
+
+
+def session(graph: Path | bytes) -> onnxruntime.InferenceSession:
+    """A session that computes in its caller's thread. A caller per core is faster than shared threads."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.enable_mem_pattern = False  # It would keep a plan for every batch shape.
+    options.log_severity_level = 4
+    return onnxruntime.InferenceSession(
+        graph,
+        options,
+        providers=["CPUExecutionProvider"],
+        disabled_optimizers=["SkipLayerNormFusion"],  # The fused operator is slower than its two parts.
+    )
+
+
+class OnnxEngine:
+    def __init__(self, folder: Path, manifest: Manifest) -> None:
+        try:
+            sessions = {name: session(folder / name) for name in manifest.graph_files}
+        except Exception as error:  # ONNX Runtime's errors derive from Exception alone.
+            raise damaged(
+                folder, f"ONNX Runtime {onnxruntime.__version__} cannot load it ({error})"
+            ) from error
+        self._graphs = {
+            name: (graph, [i.name for i in graph.get_inputs()], [o.name for o in graph.get_outputs()])
+            for name, graph in sessions.items()
+        }
+
+    def run(self, graph: str, inputs: Arrays) -> Arrays:
+        loaded, taken, made = self._graphs[graph]
+        return dict(zip(made, loaded.run(made, {name: inputs[name] for name in taken}), strict=True))

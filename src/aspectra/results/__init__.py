@@ -1,0 +1,1 @@
+"""Writing results, reading them back, and resuming a run."""

@@ -1,0 +1,165 @@
+"""Records as table rows and back: a row for each mention, and one for a review without any."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from aspectra.errors import InputError
+from aspectra.inputs.rows import cell_text
+from aspectra.results.records import SCHEMA, Record, check_schema
+from aspectra.types import SENTIMENTS, Document, Explanation, Mention, Sentiment, Span, Status
+
+_BEFORE_FIELDS: dict[str, type] = {"source": str, "row": int, "id": str}
+_AFTER_FIELDS: dict[str, type] = {
+    "text": str,
+    "aspect": str,
+    "opinion": str,
+    "category": str,
+    "sentiment": str,
+    "confidence": float,
+    **{f"score_{sentiment}": float for sentiment in SENTIMENTS},
+    **{f"{span}_{edge}": int for span in ("aspect", "opinion") for edge in ("start", "end")},
+    "explanation": str,
+    "status": str,
+    "error": str,
+    "warnings": str,
+    "model": str,
+    "schema": int,
+}
+_OURS = {**_BEFORE_FIELDS, **_AFTER_FIELDS}
+# `input_text` is renamed as well as `text`, so that no two columns clash and the renaming can be undone.
+_CLASH = re.compile(f"(input_)*({'|'.join(_OURS)}|)", re.IGNORECASE)
+
+REQUIRED = ("source", "row", "text", "sentiment", "status", "schema")
+
+
+def layout(records: Iterable[Record]) -> dict[str, type]:
+    """The columns that `records` need, in order, each with the type of its values."""
+    ids: set[type] = set()
+    fields: dict[str, set[type]] = {}
+    explained = False
+    for record in records:
+        ids.add(_kind(record.document.id))
+        for name, value in record.fields.items():
+            fields.setdefault(name, set()).add(_kind(value))
+        explained = explained or any(mention.explanation for mention in record.document.mentions)
+    return {
+        **_BEFORE_FIELDS,
+        "id": _common(ids),
+        **{_field_column(name): _common(kinds) for name, kinds in fields.items()},
+        **{name: kind for name, kind in _AFTER_FIELDS.items() if explained or name != "explanation"},
+    }
+
+
+def flatten(records: Iterable[Record], columns: Mapping[str, type]) -> Iterator[list[Any]]:
+    """The rows of `records`. Each cell is None or of its column's type."""
+    for record in records:
+        document = record.document
+        shared = {
+            **{_field_column(name): value for name, value in record.fields.items()},
+            "source": record.source,
+            "row": record.row,
+            "id": document.id,
+            "text": document.text,
+            "status": str(document.status),
+            "error": document.error,
+            "warnings": "\n".join(document.warnings) or None,
+            "model": record.model,
+            "schema": SCHEMA,
+        }
+        for own in [_mention_cells(mention) for mention in document.mentions] or [{}]:
+            cells = shared | own
+            yield [
+                None
+                if (value := cells.get(name)) is None
+                else cell_text(value)
+                if kind is str
+                else kind(value)
+                for name, kind in columns.items()
+            ]
+
+
+def unflatten(rows: Sequence[Mapping[str, Any]]) -> Record:
+    """The record that was written as `rows`."""
+    first = rows[0]
+    if blank := next((name for name in ("row", "status", "schema") if not cell_text(first[name])), None):
+        raise InputError(f"its column {blank!r} is empty. To add a mention, copy a whole row of its review")
+    check_schema(int(first["schema"]))
+    text = cell_text(first["text"])
+    warnings = cell_text(first.get("warnings"))
+    document = Document(
+        text,
+        tuple(_mention(row, text) for row in rows if row["sentiment"]),
+        None if first.get("id") == "" else first.get("id"),
+        Status(first["status"]),
+        tuple(warnings.split("\n")) if warnings else (),
+        first.get("error") or None,
+    )
+    fields = {
+        name.removeprefix("input_") if _CLASH.fullmatch(name) else name: value
+        for name, value in first.items()
+        if name not in _OURS
+    }
+    return Record(document, first["source"], int(first["row"]), cell_text(first.get("model")), fields)
+
+
+def _field_column(name: str) -> str:
+    return f"input_{name}" if _CLASH.fullmatch(name) else name
+
+
+def _kind(value: object) -> type:
+    return str if isinstance(value, int) and abs(value) >= 2**63 else type(value)
+
+
+def _common(kinds: set[type]) -> type:
+    kinds = kinds - {type(None)}
+    return next(iter(kinds)) if kinds in ({int}, {float}, {bool}) else str
+
+
+def _mention_cells(mention: Mention) -> dict[str, Any]:
+    cells: dict[str, Any] = {
+        "category": mention.category,
+        "sentiment": str(mention.sentiment),
+        "confidence": mention.confidence,
+        "explanation": mention.explanation and mention.explanation.to_dict(),
+        **{f"score_{sentiment}": score for sentiment, score in mention.scores.items()},
+    }
+    for name, span in (("aspect", mention.aspect), ("opinion", mention.opinion)):
+        if span is not None:
+            cells |= {name: span.text, f"{name}_start": span.start, f"{name}_end": span.end}
+    return cells
+
+
+def _mention(row: Mapping[str, Any], text: str) -> Mention:
+    def number(name: str) -> float | None:
+        value = cell_text(row.get(name))
+        return float(value.replace(",", ".")) if value else None  # A spreadsheet may have saved 0,93.
+
+    def span(name: str) -> Span | None:
+        start, end = number(f"{name}_start"), number(f"{name}_end")
+        if start is None or end is None:
+            if row.get(name):
+                raise InputError(
+                    f"its {name} has no offsets, so keep the columns {name}_start and {name}_end"
+                )
+            return None
+        found = Span.of(text, int(start), int(end))
+        if found.text != row[name]:
+            raise InputError(
+                f"its {name} {row[name]!r} is not at its offsets, so the row has been edited. Undo that, or "
+                f"correct {name}_start and {name}_end. To rename a theme, edit the report's themes file"
+            )
+        return found
+
+    scores = {str(name): score for name in SENTIMENTS if (score := number(f"score_{name}")) is not None}
+    confidence = number("confidence")
+    return Mention(
+        span("aspect"),
+        span("opinion"),
+        row.get("category") or None,
+        Sentiment(row["sentiment"].strip().lower()),
+        1.0 if confidence is None else confidence,
+        scores,
+        Explanation.from_dict(json.loads(row["explanation"])) if row.get("explanation") else None,
+    )

@@ -1,0 +1,56 @@
+"""Writing results in the format that a file's ending names."""
+
+import csv
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from aspectra.atomic import atomic_path
+from aspectra.errors import InputError
+from aspectra.inputs.parquet import require_parquet, write_parquet
+from aspectra.inputs.rows import cell_text
+from aspectra.results.escaping import FOR_PARQUET, escape_csv, spell
+from aspectra.results.flat import flatten, layout
+from aspectra.results.records import Record
+from aspectra.results.xlsx import write_xlsx
+
+_ENDINGS = (".jsonl", ".ndjson", ".csv", ".tsv", ".xlsx", ".parquet")
+
+
+def output_ending(path: str | os.PathLike[str]) -> str:
+    """The ending of `path`, once it is known that results can be written in that format."""
+    ending = Path(path).suffix.lower()
+    if ending not in _ENDINGS:
+        raise InputError(f"Cannot tell a format from the name {path}. End it in one of: {' '.join(_ENDINGS)}")
+    if ending == ".parquet":
+        require_parquet()
+    return ending
+
+
+def write_results(path: str | os.PathLike[str], records: Callable[[], Iterable[Record]]) -> list[str]:
+    """Write `path` whole or not at all, and return notices for the user.
+
+    `records` gives a fresh stream at each call, because a table needs one pass to learn its columns.
+    """
+    ending = output_ending(path)
+    with atomic_path(path) as temporary:
+        if ending in (".jsonl", ".ndjson"):
+            with temporary.open("wb") as lines:
+                lines.writelines(record.to_line() for record in records())
+            return []
+        columns = layout(records())
+        rows = flatten(records(), columns)
+        if ending == ".xlsx":
+            return write_xlsx(temporary, list(columns), rows)
+        if ending == ".parquet":
+            spelled = ([spell(v, FOR_PARQUET) if isinstance(v, str) else v for v in row] for row in rows)
+            write_parquet(
+                temporary, {spell(name, FOR_PARQUET): kind for name, kind in columns.items()}, spelled
+            )
+            return []
+        # Without the byte-order mark, Excel takes UTF-8 for the system's code page.
+        with temporary.open("w", encoding="utf-8-sig", newline="") as file:
+            writer = csv.writer(file, delimiter="\t" if ending == ".tsv" else ",")
+            writer.writerow(map(escape_csv, columns))
+            writer.writerows([escape_csv(cell_text(value)) for value in row] for row in rows)
+        return []

@@ -1,1 +1,0 @@
-"""Running a model folder on ONNX Runtime and NumPy alone."""

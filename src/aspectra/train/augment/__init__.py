@@ -1,0 +1,1 @@
+"""Varying the training sentences."""

@@ -1,1 +1,0 @@
-"""Training the `dabs` classifier and its baselines."""

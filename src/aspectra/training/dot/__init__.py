@@ -1,1 +1,0 @@
-"""Training the `dot` generator, and MvP and Paraphrase as its settings."""

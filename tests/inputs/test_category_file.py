@@ -1,0 +1,30 @@
+import pytest
+
+from aspectra import InputError
+from aspectra.inputs.category_file import read_categories
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.txt", "# ours\nprice: cost, value\n\nfit\n"),
+        ("a.yaml", "- price: cost, value\n- fit\n"),
+        ("a.csv", 'Name,Description\nprice,"cost, value"\nfit,\n'),
+        ("a.csv", "price;cost, value\nfit\n"),
+        ("a.tsv", "price\tcost, value\nfit\n"),
+        ("a.json", '{"price": "cost, value", "fit": null}'),
+    ],
+)
+def test_names_with_optional_descriptions(tmp_path, name, content):
+    (tmp_path / name).write_text(content)
+    assert read_categories(str(tmp_path / name)) == {"price": "cost, value", "fit": None}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [("\n", "no category"), ('{"a": 1}', "list of names"), ('{"a": ', "not valid JSON")],
+)
+def test_bad_files_are_refused(tmp_path, content, message):
+    (tmp_path / "a.txt").write_text(content)
+    with pytest.raises(InputError, match=message):
+        read_categories(str(tmp_path / "a.txt"))

@@ -1,0 +1,56 @@
+from datetime import date
+
+import pytest
+
+from aspectra import InputError
+from aspectra.inputs.dates import parse_dates
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        *("2024-01-31", "2024/1/31", "20240131", "2024年1月31日", "２０２４-０１-３１"),
+        *("2024-01-31T23:30:00.123-08:00", "2024-01-31 00:05:00Z", "1/31/2024 11:30 PM"),
+        *("31/01/2024", "1/31/24", "31.01.2024", "01 31, 2024", "31-Jan-24", "31JAN2024", "2024-Jan-31"),
+        *("January 31st, 2024", "Wed Jan 31 10:00:00 +0000 2024", "Reviewed in Canada on January 31, 2024"),
+        *("45322", "45322.75", 1706700000, 1706700000000, 1706700000.5),
+    ],
+)
+def test_usual_spellings(value):
+    assert parse_dates([value]) == [date(2024, 1, 31)]
+
+
+def test_a_month_alone_is_its_first_day():
+    assert parse_dates(["2024-09", "Sept 2024", "9/2024"]) == [date(2024, 9, 1)] * 3
+
+
+def test_what_is_no_date_is_none():
+    values = [None, "", "n/a", "5", "2024-02-30", "00/00/0000", "3 weeks ago", "31 January", "9" * 5000]
+    assert parse_dates(values) == [None] * len(values)
+
+
+def test_one_value_settles_the_order_for_the_column():
+    assert parse_dates(["01/02/2024", "13/02/2024"])[0] == date(2024, 2, 1)
+    assert parse_dates(["01/02/2024", "02/13/2024"])[0] == date(2024, 1, 2)
+    assert parse_dates(["03/03/24", "2024-01-02"]) == [date(2024, 3, 3), date(2024, 1, 2)]
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        (["01/02/2024", "2024-05-31"], "'01/02/2024' could be 1 February 2024 or 2 January 2024"),
+        (["24-01-15"], "24 January 2015 or 15 January 2024"),
+        (["13/02/2024", "02/13/2024"], "mixes orders.*'02/13/2024' and '13/02/2024'"),
+    ],
+)
+def test_the_order_is_never_guessed(values, message):
+    with pytest.raises(InputError, match=f"'when'.*{message}.*--date-order"):
+        parse_dates(values, column="when")
+
+
+def test_a_given_order_is_followed():
+    values = ["01/02/03", "2024-01-02"]
+    assert parse_dates(values, "dmy") == [date(2003, 2, 1), date(2024, 1, 2)]
+    assert parse_dates(values, "mdy")[0] == date(2003, 1, 2)
+    assert parse_dates(values, "ymd")[0] == date(2001, 2, 3)
+    assert parse_dates(["13/02/2024"], "mdy") == [None]

@@ -1,0 +1,307 @@
+import codecs
+import datetime
+import gzip
+import json
+
+import openpyxl
+import pyarrow
+import pyarrow.parquet
+import pytest
+
+from aspectra import InputError
+from aspectra.inputs.columns import detect_text_column, find_column
+from aspectra.inputs.opening import open_table
+from aspectra.inputs.rows import ReadOptions
+
+ROWS = [
+    {"id": "007", "rating": "5", "text": 'Café was "superb", really; go.'},
+    {"id": "008", "rating": "2", "text": "Dry scones.\nCold tea."},
+    {"id": "009", "rating": "3", "text": "It’s fine"},
+]
+CSV = 'id,rating,text\n007,5,"Café was ""superb"", really; go."\n'
+CSV += '008,2,"Dry scones.\nCold tea."\n009,3,It’s fine\n'
+JSONL = "".join(json.dumps(row) + "\n" for row in ROWS)
+
+
+def separated(separator):
+    lines = [ROWS[0].keys(), *(row.values() for row in ROWS)]
+    return "".join(separator.join('"' + c.replace('"', '""') + '"' for c in line) + "\r\n" for line in lines)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="reviews.csv", **options):
+        path = tmp_path / name
+        if content is not None:
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+        with open_table(path, ReadOptions(**options)) as table:
+            return table, list(table)
+
+    return read
+
+
+def texts(rows, column="text"):
+    return [row.cells.get(column) for row in rows]
+
+
+SAVED = {
+    "clean.csv": CSV,
+    "semicolons.csv": separated(";"),
+    "tabs.csv": separated("\t"),
+    "pipes.csv": separated("|"),
+    "spaced.csv": separated(", "),
+    "commas.tsv": CSV,
+    "sep-line.csv": "sep=~\n" + separated("~"),
+    "mark.csv": codecs.BOM_UTF8 + CSV.encode(),
+    "unicode-text.txt": separated("\t").encode("utf-16"),
+    "unmarked-utf16.csv": CSV.encode("utf-16-be"),
+    "utf32.csv": CSV.encode("utf-32"),
+    "cp1252.csv": CSV.encode("cp1252"),
+    "titled.csv": "Reviews\n\n" + CSV,
+    "padded-title.csv": "Reviews of May,,\n,,\n" + CSV + ",,\n,,\n",
+    "details.csv": "Report;Reviews\nExported;2025-01-01\n\n" + separated(";"),
+    "trailing-separators.csv": separated(",").replace("\r\n", ",\r\n"),
+    "trailing-in-rows.csv": "id,rating,text\n" + separated(",").replace("\r\n", ",\r\n").split("\r\n", 1)[1],
+    "gaps.csv": CSV.replace("008", "\n  \n008") + "\n\n",
+    "wrapped.csv": "".join('"' + row.replace('"', '""') + '"\n' for row in separated(",").split("\r\n")),
+    "fenced.csv": f"```csv\n{CSV}```\n",
+    "PACKED.CSV.GZ": gzip.compress(CSV.encode()),
+    "no-ending": CSV,
+    "lines.jsonl": JSONL,
+    "lines.json": JSONL,
+    "commas.jsonl": JSONL.replace("}\n", "},\n"),
+    "lines.jsonl.gz": gzip.compress(JSONL.encode()),
+    "list.json": json.dumps(ROWS, indent=1),
+    "one-line.jsonl": json.dumps(ROWS),
+    "record-a-line.json": "[\n" + ",\n".join(map(json.dumps, ROWS)) + "\n]",
+    "wrapped.json": json.dumps({"links": [{"to": "x"}], "data": {"reviews": ROWS}}, indent=1),
+    "jq.json": "\n".join(json.dumps(row, indent=1) for row in ROWS),
+    "columns.json": json.dumps({key: {i: row[key] for i, row in enumerate(ROWS)} for key in ROWS[0]}),
+    "labelled.json": json.dumps({key: {f"r{i}": row[key] for i, row in enumerate(ROWS)} for key in ROWS[0]}),
+    "lists.json": json.dumps({key: [row[key] for row in ROWS] for key in ROWS[0]}),
+    "split.json": json.dumps({"columns": list(ROWS[0]), "data": [list(row.values()) for row in ROWS]}),
+}
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_each_way_of_saving_gives_the_clean_rows(read, name):
+    table, rows = read(SAVED[name], name)
+    assert table.columns == ("id", "rating", "text")
+    assert [row.cells for row in rows] == ROWS
+    assert [(row.number, row.warning, row.error) for row in rows] == [(n, None, None) for n in (1, 2, 3)]
+
+
+def test_decisions_are_told(read):
+    table, _ = read(("Our export\n" + CSV + "\n").encode("cp1252"))
+    assert "cp1252" in table.log.notices[0]
+    assert "header is on line 2" in table.log.notices[1]
+    assert table.log.blank_rows == 1
+
+
+def test_a_late_windows_byte_is_read(read):
+    _, rows = read(b"text\n" + "Crème ok\n".encode() * 5000 + "Crème bad\n".encode("cp1252"))
+    assert texts(rows[-2:]) == ["Crème ok", "Crème bad"]
+
+
+def test_flags_settle_what_cannot_be_told(read):
+    content = "a:b\nx:y\n1:味が良い\n".encode("shift_jis")
+    _, rows = read(content, encoding="shift_jis", separator=":", header_row=2)
+    assert [row.cells for row in rows] == [{"x": "1", "y": "味が良い"}]
+
+
+@pytest.mark.parametrize("header", ["review\n", "Meinung\n", "Export of May\n\ntext\n", ""])
+def test_a_single_column_keeps_its_commas_and_its_empty_reviews(read, header):
+    table, rows = read(header + 'Good tea, bad mug\n\nHot soup, cold bread\n"Nice, ""very"" nice"\n\n')
+    (column,) = table.columns
+    assert texts(rows, column) == ["Good tea, bad mug", "", "Hot soup, cold bread", 'Nice, "very" nice']
+
+
+@pytest.mark.parametrize(
+    "reviews",
+    [["Good tea,bad mug", "Hot soup,cold bread"], ["Good tea, bad mug", "Paid 1,200 for it", "Hot, sweet"]],
+)
+def test_a_comma_in_every_review_makes_no_second_column(read, reviews):
+    assert texts(read("\n".join(["text", *reviews]))[1]) == reviews
+
+
+@pytest.mark.parametrize("title", ["", "Reviews\n"])
+def test_names_in_another_language_are_a_header(read, title):
+    _, rows = read(title + "Name;Meinung\nAnn;Guter Tee, schlechte Tasse\nBo;Heiß, süß\n")
+    assert texts(rows, "Meinung") == ["Guter Tee, schlechte Tasse", "Heiß, süß"]
+
+
+def test_a_table_without_a_header_loses_no_row(read):
+    table, rows = read("1,5,Good tea\n2,1,Bad mug\n")
+    assert texts(rows, "column_3") == ["Good tea", "Bad mug"]
+    assert "no header" in table.log.notices[0]
+
+
+def test_repeated_and_missing_names_keep_their_cells(read):
+    _, (row,) = read(",note,note,note_2,text\n0,a,b,c,Good\n")
+    assert row.cells == {"column_1": "0", "note": "a", "note_3": "b", "note_2": "c", "text": "Good"}
+
+
+def test_plain_text_is_a_review_a_line(read):
+    lines = ['"Good tea, bad mug', "", "Hot soup, cold\u2028bread", "[Edit] Fine, then", "Sorry, review"]
+    _, rows = read("\r\n".join(lines) + "\n\n", "reviews.txt")
+    assert texts(rows) == lines
+
+
+@pytest.mark.parametrize("later", ["Fine", '"Fine, thanks"', '"Two\nlines"'])
+def test_an_unclosed_quote_swallows_no_row(read, later):
+    _, rows = read(f'id,text\n1,"Bad lid, sadly\n2,Good\n3,{later}\n4,Last\n')
+    assert texts(rows) == ["Bad lid, sadly", "Good", later.strip('"'), "Last"]
+    assert "line 2 has an unclosed" in rows[0].warning
+    assert not any(row.warning for row in rows[1:])
+
+
+def test_two_stray_quotes_that_make_valid_csv_are_reported(read):
+    _, rows = read('id,text\n1,"Bad lid\n2,Good\n3,It is 5"\n4,"Hot, sweet\nand, well, strong"\n')
+    assert "runs to line 4" in rows[0].warning
+    assert rows[1].warning is None
+
+
+@pytest.mark.parametrize(
+    ("cell", "text"),
+    [
+        ('"Great" product', '"Great" product'),
+        ('"A "great" product"', 'A "great" product'),
+        ('"A \\"great\\" product"', 'A "great" product'),
+    ],
+)
+def test_quotes_that_were_not_doubled(read, cell, text):
+    _, rows = read(f"id\ttext\tstars\n1\t{cell}\t5\n2\tFine\t3\n", "reviews.tsv")
+    assert texts(rows) == [text, "Fine"]
+
+
+def test_rows_of_the_wrong_length_are_marked(read):
+    _, rows = read("id,text,stars\n1,Good, hot tea,5\n2,Fine\n3,Bad,1\n4,Ok,3\n")
+    assert rows[0].raw == "1,Good, hot tea,5"
+    assert "line 2 has 4 cells for 3 columns" in rows[0].error
+    assert rows[1].warning == "line 3 has only 2 of 3 cells"
+    assert texts(rows[1:]) == ["Fine", "Bad", "Ok"]
+
+
+def test_a_cell_may_be_long_or_have_more_lines_than_the_sample(read):
+    long = "A line, of text.\n" * 20_000
+    _, rows = read(f'id,text\n1,"{long}"\n2,Fine\n')
+    assert texts(rows) == [long, "Fine"]
+
+
+def test_broken_json_lines_are_marked(read):
+    _, rows = read('{"text": "cut\n{"text": "a", "n": NaN}\n\n[1]\n"b"\n{"text": "c"}\n', "reviews.jsonl")
+    assert [row.error and row.error[:17] for row in rows] == [
+        "line 1 is not val",
+        None,
+        "line 4 is neither",
+        None,
+        None,
+    ]
+    assert rows[1].cells == {"text": "a", "n": None}
+
+
+def test_nested_json_stays_nested_unless_it_holds_the_text(read):
+    assert read('{"text": "a", "by": {"n": 1}}', "a.json")[1][0].cells == {"text": "a", "by": {"n": 1}}
+    assert read('{"id": 1, "item": {"body": "a"}}', "a.json")[1][0].cells == {"id": 1, "item.body": "a"}
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+
+
+def test_a_workbook_reads_as_its_csv_would(read, tmp_path):
+    header = [None, "ID", "Stars", "Date", "Review"]
+    data = [[], [None, "Reviews"], [], header, [None, "007", 5, datetime.datetime(2025, 3, 4), "Good tea"]]
+    workbook(tmp_path / "a.xlsx", Cover=[["Made in May by the shop."]], Empty=[], Data=data)
+    table, (row,) = read(None, "a.xlsx")
+    assert row.cells == {"ID": "007", "Stars": "5", "Date": "2025-03-04", "Review": "Good tea"}
+    assert row.place == "row 5"
+    assert "'Data'" in table.log.notices[0]
+
+
+def test_two_sheets_of_reviews_need_a_choice(read, tmp_path):
+    workbook(tmp_path / "a.xlsx", May=[["text"], ["Good tea"]], June=[["text"], ["Bad mug"]])
+    with pytest.raises(InputError, match=r"May.*June.*--sheet"):
+        read(None, "a.xlsx")
+    assert texts(read(None, "a.xlsx", sheet="june")[1]) == ["Bad mug"]
+
+
+def test_parquet_values_become_json_values(read, tmp_path):
+    when = pyarrow.array([1_700_000_000_000_000_001], pyarrow.timestamp("ns"))
+    columns = {"text": ["Good"], "n": [2**60], "score": [float("nan")], "when": when, "tags": [["a"]]}
+    pyarrow.parquet.write_table(pyarrow.table(columns), tmp_path / "a.parquet")
+    _, (row,) = read(None, "a.parquet")
+    assert row.cells == {
+        "text": "Good",
+        "n": 2**60,
+        "score": None,
+        "when": "2023-11-14 22:13:20",
+        "tags": ["a"],
+    }
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "options", "message"),
+    [
+        (None, "gone.csv", {}, "no file"),
+        (None, "", {}, "is a folder"),
+        (gzip.compress(CSV.encode() * 999)[:-20], "a.csv.gz", {}, "damaged gzip"),
+        (b"PK\x03\x04cut", "a.xlsx", {}, "not a readable workbook"),
+        (b"PAR1\x15cut", "a.parquet", {}, "not a readable Parquet"),
+        (bytes(range(256)) * 4, "a.csv", {}, "not a text file"),
+        ("<!DOCTYPE html><p>Sign in", "a.csv", {}, "web page"),
+        ('[{"text": "a"},\n{"text": ', "a.json", {}, "not valid JSON.*line 2"),
+        (CSV.encode("utf-16")[:-1], "a.csv", {}, "--encoding"),
+        (CSV, "a.csv", {"encoding": "martian"}, "Unknown --encoding"),
+        (CSV, "a.csv", {"separator": "ab"}, "one character"),
+        (CSV, "a.csv", {"header_row": 9}, "ends before"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 25 else "",
+)
+def test_unreadable_files_are_refused_with_the_cause(read, content, name, options, message):
+    with pytest.raises(InputError, match=message):
+        read(content, name, **options)
+
+
+def test_columns_match_in_any_case_and_exact_spelling_wins():
+    assert find_column(["Review Text"], "review_text", "a.csv") == "Review Text"
+    assert find_column(["Text", "text"], "text", "a.csv") == "text"
+    with pytest.raises(InputError, match="exact spelling"):
+        find_column(["Text", "text"], "TEXT", "a.csv")
+    with pytest.raises(InputError, match=r"a\.csv has no column 'body'.*'id', 'text'"):
+        find_column(["id", "text"], "body", "a.csv")
+
+
+PROSE = "The tea was hot and the scones were far too dry"
+
+
+@pytest.mark.parametrize(
+    ("content", "column"),
+    [
+        (f"feedback,verified_reviews\n1,{PROSE}", "verified_reviews"),
+        (f"Review Title,Review Body,Owner Response\n{PROSE},{PROSE},{PROSE}", "Review Body"),
+        (f"reviewerID,reviewText,summary\nA1,{PROSE},{PROSE}", "reviewText"),
+        (f"Nr,Ort,Meinung\n1,Bad Homburg,{PROSE}", "Meinung"),
+        ("id,comment\n1,Good", "comment"),
+        ("id,product,text\n1,Big blue kettle,", "text"),
+        ("号,内容\n1,茶很好喝但是杯子太小", "内容"),
+        (f"pros,cons\n{PROSE},{PROSE}", None),
+        (f"positive_review,negative_review\n{PROSE},{PROSE}", None),
+        (f"id,title\n1,{PROSE}", None),
+        ("id,product\n1,Big blue kettle", None),
+        ("id,stars\n1,5", None),
+    ],
+)
+def test_the_text_column_is_taken_only_when_plain(read, content, column):
+    table, _ = read(content)
+    if column:
+        assert detect_text_column(table) == column
+    else:
+        with pytest.raises(InputError, match="--text-column"):
+            detect_text_column(table)

@@ -1,0 +1,96 @@
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+import aspectra
+from aspectra import MissingExtraError, ModelError
+from aspectra.corpora import BENCHMARKS
+from aspectra.model.folder import BUNDLED, read_manifest
+from aspectra.train.recipe import read_recipe
+
+RECIPE = Path(__file__).parents[2] / "benchmarks" / "recipes" / "en-small.toml"
+
+
+@pytest.fixture
+def copy(tmp_path):
+    return shutil.copytree(BUNDLED, tmp_path / "my-model")
+
+
+def edited(**changes):
+    def edit(folder):
+        path = folder / "model.json"
+        path.write_text(json.dumps(json.loads(path.read_text("utf-8")) | changes))
+
+    return edit
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda f: (f / "model.json").unlink(), "has no model.json"),
+        (lambda f: (f / "model.json").write_text("{"), "model.json cannot be read"),
+        (lambda f: (f / "model.json").write_text("[]"), "model.json cannot be read"),
+        (lambda f: (f / "reader.onnx").unlink(), "reader.onnx is missing"),
+        (lambda f: (f / "encoder.onnx").write_bytes(b"cut"), "encoder.onnx does not match its hash"),
+        (lambda f: (f / "tokenizer.json").write_text("{}"), "tokenizer.json does not match"),
+        (edited(format=2, novelty=1), "too new"),
+        (edited(graphs=2), "too new"),
+        (edited(method="magic"), "unknown method 'magic'"),
+        (edited(method="dot"), "no generation settings"),
+        (edited(thresholds={"mention": "high"}), "thresholds.mention"),
+        (edited(languages=[]), "impossible"),
+    ],
+)
+def test_a_damaged_or_too_new_folder_is_refused_by_name(copy, damage, message):
+    damage(copy)
+    with pytest.raises(ModelError, match=message) as caught:
+        aspectra.load(copy)
+    assert "my-model" in str(caught.value)
+
+
+def test_an_unknown_model(tmp_path):
+    with pytest.raises(ModelError, match="no model 'nope'"):
+        aspectra.load("nope")
+    with pytest.raises(ModelError, match="is a file"):
+        aspectra.load(BUNDLED / "model.json")
+
+
+def test_a_name_on_the_hub(copy, tmp_path, monkeypatch):
+    """Through the real client, offline, from a cache laid out as it keeps one."""
+    repository = tmp_path / "hub" / "models--someone--reviews"
+    shutil.copytree(copy, repository / "snapshots" / ("0" * 40))
+    (repository / "refs").mkdir()
+    (repository / "refs" / "main").write_text("0" * 40)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
+    assert aspectra.load("someone/reviews").name == "en-small-1"
+    with pytest.raises(ModelError, match="no folder 'someone/else'"):
+        aspectra.load("someone/else")
+
+
+def test_the_hub_needs_its_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "huggingface_hub", None)
+    with pytest.raises(MissingExtraError, match=r'pip install "\.\[hub\]"'):
+        aspectra.load("someone/reviews")
+
+
+def test_the_bundled_model_is_small_and_holds_no_pickle():
+    files = list(BUNDLED.iterdir())
+    assert sum(path.stat().st_size for path in files) <= 40_000_000
+    assert {path.suffix for path in files} == {".json", ".md", ".onnx", ".safetensors"}
+
+
+def test_the_bundled_model_keeps_the_data_rule():
+    recipe, record = read_recipe(RECIPE, {}), read_manifest(BUNDLED).training
+    trained, chosen_on = [Path(source.data).stem for source in recipe.sources], list(recipe.selection.dev)
+    for name, source, entry in zip(trained, recipe.sources, record["data"], strict=True):
+        assert entry["data"] == (name if source.soft else f"{name}/train")
+        assert entry["credit"].startswith("model-labelled") == source.soft
+        assert BENCHMARKS[name].credit in entry["credit"]
+    assert record["recipe"]["selection"]["dev"] == chosen_on
+    assert record["recipe"]["exclude_test_sentences"]
+    assert not any(BENCHMARKS[name].restricted for name in trained)
+    assert not any("dmaste-toy" in name for name in trained)
+    assert set(chosen_on) <= {*trained, "dmaste-pet", "dmaste-grocery"} - {"fsqp"}
