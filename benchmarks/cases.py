@@ -1,6 +1,9 @@
 """Made-up inputs that any good model should get right. They are never trained on."""
 
+import json
+from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 
 from aspectra import Analyzer
 
@@ -54,3 +57,20 @@ def outcomes(analyzer: Analyzer) -> Iterator[tuple[str, bool]]:
         [(m.aspect, m.category, m.sentiment) for m in implied] == [(None, "price", "negative")],
     )
     yield "silence on a plain fact", not said("I ordered it on Monday.")
+    for text in ("Delivery 👎", "Sizing :(", "2/10 charger"):
+        yield f"a complaint in {text!r}", [sentiment for _, sentiment in judged(text)] == ["negative"]
+    for text in ("No comment", "Not provided", "N/A", "Nothing to dislike"):
+        yield f"silence on {text!r}", not said(text)
+
+
+def missed(analyzer: Analyzer) -> Iterator[tuple[str, bool]]:
+    """Points that have no telling adjective, and whether the model gives each sentence's sentiments.
+
+    It may give more of a wanted sentiment, but no other.
+    """
+    for line in Path(__file__).with_name("missed.jsonl").read_text("utf-8").splitlines():
+        case = json.loads(line)
+        found = Counter(
+            m.kind if m.kind == "request" else m.sentiment for m in analyzer(case["text"]).mentions
+        )
+        yield case["text"], found >= Counter(case["want"]) and set(found) == set(case["want"])

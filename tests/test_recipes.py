@@ -38,5 +38,5 @@ def test_the_variants_of_a_study_all_differ(method):
     "change", [{"sources": [{"data": "lap14", "style": "own"}]}, {"selection.styles": [{"default": 1}]}]
 )
 def test_only_spans_has_styles(change):
-    with pytest.raises(InputError, match="Only the method 'spans' has styles, not 'dabs'"):
+    with pytest.raises(InputError, match="The method 'dabs' has no styles"):
         read_recipe(None, {"method": "dabs", **change})

@@ -65,7 +65,7 @@ def reviews(source: str) -> Iterator[tuple[list[str], str]]:
     """Each review's texts, its body first, and whether it is "low", "middle" or "high" ("" if unknown)."""
     benchmark = BENCHMARKS[source]
     if benchmark.task != "unlabelled":
-        yield from (([text], "") for text in raw_texts(source, "train"))
+        yield from (([text.strip()], "") for text in raw_texts(source, "train"))
         return
     columns = (benchmark._format.partition(":")[2] or "text").split("+")
     for row in load_rows(source, benchmark.splits[0]):
@@ -93,11 +93,12 @@ def coded_reviews(source: str) -> list[list[str]]:
 def split_of(domain: str, review: str) -> str:
     if domain.endswith(("insurance", "groceries")):
         return "test" if domain.endswith("insurance") else "dev"
+    if BENCHMARKS[DOMAINS[domain][0]].task != "unlabelled":  # Its text is another set's training text.
+        return "train"
     share = int(fingerprint(review), 16) % 100
     if domain.startswith("en"):
         return "dev" if share < 4 else "train"
-    translated = DOMAINS[domain][0].startswith("mabsa")
-    return "train" if translated or share >= 18 else "dev" if share < 6 else "test"
+    return "train" if share >= 18 else "dev" if share < 6 else "test"
 
 
 def draw(domain: str, seen: set[str], held_out: HeldOut) -> Iterator[dict]:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from aspectra._version import __version__
 from aspectra.errors import AspectraError, InputError, MissingExtraError, ModelError
-from aspectra.types import Document, Explanation, Input, Mention, Sentiment, Span, Status
+from aspectra.types import Document, Explanation, Input, Kind, Mention, Sentiment, Span, Status
 
 if TYPE_CHECKING:
     from aspectra.analyzer import Analyzer, Reading, load
@@ -16,6 +16,7 @@ __all__ = [
     "Explanation",
     "Input",
     "InputError",
+    "Kind",
     "Mention",
     "MissingExtraError",
     "ModelError",

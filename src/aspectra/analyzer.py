@@ -19,7 +19,8 @@ from aspectra.model.engine import Engine, OnnxEngine
 from aspectra.model.items import asks, checked_aspects, checked_text, in_text_order
 from aspectra.model.manifest import Manifest
 from aspectra.model.method import find_method
-from aspectra.text.language import language_warnings
+from aspectra.text.language import identify, language_code
+from aspectra.text.quotes import with_quotes
 from aspectra.text.segments import Segment
 from aspectra.types import MAX_CHARACTERS, Aspect, Document, Input, Mention, Status
 
@@ -118,15 +119,17 @@ class Analyzer:
         preset: str | None = None,
         explain: bool = False,
         min_confidence: float | None = None,
+        language: str | None = None,
     ) -> Document:
         """Analyse one text.
 
         `aspects` asks for the sentiment towards these alone. `categories` (names, or names with descriptions)
         or a `preset` replaces the model's categories, and a mention that fits none of them gets None.
         `explain` adds what each prediction read. `min_confidence` leaves out mentions below it.
+        `language` states the text's language, which is otherwise detected.
         """
         options = self._options(categories, preset, explain, min_confidence)
-        return self._finish([self._job(text, checked_aspects(aspects))], options)[0]
+        return self._finish([self._job(text, checked_aspects(aspects), _stated(language))], options)[0]
 
     def pipe(
         self,
@@ -137,6 +140,7 @@ class Analyzer:
         preset: str | None = None,
         explain: bool = False,
         min_confidence: float | None = None,
+        language: str | None = None,
     ) -> Iterator[Document]:
         """Analyse a stream lazily: one document for each item, in order, with the options of a direct call.
 
@@ -152,51 +156,65 @@ class Analyzer:
                 "For one text, call analyzer(text)."
             )
         options = self._options(categories, preset, explain, min_confidence)
-        return self._stream(iter(items), checked_aspects(aspects), options)
+        return self._stream(iter(items), checked_aspects(aspects), _stated(language), options)
 
-    def read(self, text: str) -> "Reading":
+    def read(self, text: str, *, language: str | None = None) -> "Reading":
         """Encode `text` once, to query it later."""
-        text = checked_text(text, self._max_characters)
-        segments = self._segmenter(text)
+        document, segments = self._opened(text, _stated(language))
         batches = self._per_batch(
             segments, lambda rows: self._decoder.encode([segments[row] for row in rows])
         )
-        return Reading(self, text, segments, batches)
+        return Reading(self, document, segments, batches)
 
     def _stream(
-        self, items: Iterator[object], aspects: Sequence[Aspect] | None, options: Options
+        self,
+        items: Iterator[object],
+        aspects: Sequence[Aspect] | None,
+        language: str | None,
+        options: Options,
     ) -> Iterator[Document]:
         while block := list(islice(items, self.block_size)):
             jobs: list[_Job] = []
             waiting = 0
             for item in block:
-                jobs.append(self._marked_job(item, aspects))
+                jobs.append(self._marked_job(item, aspects, language))
                 waiting += len(jobs[-1].segments)
                 if waiting >= _WAVE_SEGMENTS:  # A block of very long texts goes in waves, to bound memory.
                     yield from self._finish(jobs, options)
                     jobs, waiting = [], 0
             yield from self._finish(jobs, options)
 
-    def _marked_job(self, item: object, aspects: Sequence[Aspect] | None) -> _Job:
+    def _marked_job(self, item: object, aspects: Sequence[Aspect] | None, language: str | None) -> _Job:
         text, identifier, own = (
             (item.text, item.id, item.aspects) if isinstance(item, Input) else (item, None, None)
         )
         try:
-            return self._job(text, aspects if own is None else checked_aspects(own), identifier)
+            return self._job(text, aspects if own is None else checked_aspects(own), language, identifier)
         except InputError as error:
             kept = text if isinstance(text, str) else ""
             return _Job(Document(kept, id=identifier, status=Status.ERROR, error=str(error)))
 
     def _job(
-        self, item: object, aspects: Sequence[Aspect] | None, identifier: str | int | None = None
+        self,
+        item: object,
+        aspects: Sequence[Aspect] | None,
+        language: str | None,
+        identifier: str | int | None = None,
     ) -> _Job:
+        document, segments = self._opened(item, language)
+        return _Job(replace(document, id=identifier), segments, self._asks(document, segments, aspects))
+
+    def _opened(self, item: object, language: str | None) -> tuple[Document, list[Segment]]:
+        """A document without mentions, and the segments to read: none in a language that the model lacks."""
         text = checked_text(item, self._max_characters)
-        segments = self._segmenter(text)
-        wanted = self._asks(text, segments, aspects)
-        status = Status.OK if segments else Status.EMPTY
-        return _Job(
-            Document(text, (), identifier, status, language_warnings(text, self.languages)), segments, wanted
-        )
+        language = language or identify(text, self.languages)
+        if language and language not in self.languages and text.strip():
+            warning = (
+                f"language: the text is in '{language}', and the model reads {', '.join(self.languages)}"
+            )
+            return Document(text, warnings=(warning,), language=language), []
+        segments = self._segmenter(text, language)
+        return Document(text, status=Status.OK if segments else Status.EMPTY, language=language), segments
 
     def _finish(self, jobs: Sequence[_Job], options: Options) -> list[Document]:
         # A segment with none of the given aspects is not encoded at all.
@@ -220,7 +238,7 @@ class Analyzer:
                 number, index = work[row]
                 found[number][index] = mentions
         return [
-            replace(job.document, mentions=in_text_order(job.segments, mentions))
+            replace(job.document, mentions=_assembled(job.document.text, job.segments, mentions))
             for job, mentions in zip(jobs, found, strict=True)
         ]
 
@@ -248,10 +266,25 @@ class Analyzer:
             )
         return Options(self._decoder.names(entries), explain, float(min_confidence or 0))
 
-    def _asks(self, text: str, segments: Sequence[Segment], aspects: Sequence[Aspect] | None) -> list[Ask]:
+    def _asks(
+        self, document: Document, segments: Sequence[Segment], aspects: Sequence[Aspect] | None
+    ) -> list[Ask]:
+        if document.warnings:
+            return []
         if segments:
             require_aspects(self, aspects)
-        return asks(text, segments, aspects)
+        return asks(document.text, segments, aspects)
+
+
+def _stated(language: object) -> str | None:
+    return None if language is None else language_code(language)
+
+
+def _assembled(
+    text: str, segments: Sequence[Segment], found: Sequence[Sequence[Mention]]
+) -> tuple[Mention, ...]:
+    quoted = [with_quotes(text, s.starts, s.ends, own) for s, own in zip(segments, found, strict=True)]
+    return in_text_order(segments, quoted)
 
 
 def require_aspects(analyzer: Analyzer, aspects: object) -> None:
@@ -269,15 +302,15 @@ class Reading:
     def __init__(
         self,
         analyzer: Analyzer,
-        text: str,
+        document: Document,
         segments: Sequence[Segment],
         batches: Sequence[tuple[list[int], Batch]],
     ) -> None:
-        self._analyzer, self._text, self._segments, self._batches = analyzer, text, segments, batches
+        self._analyzer, self._document, self._segments, self._batches = analyzer, document, segments, batches
 
     @property
     def text(self) -> str:
-        return self._text
+        return self._document.text
 
     def query(
         self,
@@ -290,8 +323,8 @@ class Reading:
     ) -> tuple[Mention, ...]:
         """The mentions for one aspect or several, or with none, all. The options are those of `Analyzer`."""
         options = self._analyzer._options(categories, preset, explain, min_confidence)
-        wanted = self._analyzer._asks(self.text, self._segments, checked_aspects(aspects))
+        wanted = self._analyzer._asks(self._document, self._segments, checked_aspects(aspects))
         found: dict[int, list[Mention]] = {}
         for rows, batch in self._batches:
             found.update(zip(rows, batch.mentions([wanted[row] for row in rows], options), strict=True))
-        return in_text_order(self._segments, [found[row] for row in range(len(self._segments))])
+        return _assembled(self.text, self._segments, [found[row] for row in range(len(self._segments))])

@@ -26,6 +26,19 @@ SENTIMENTS = tuple(Sentiment)
 """The order of every model's sentiment outputs."""
 
 
+class Kind(_PlainEnum):
+    OPINION = "opinion"
+    """A judgement in words."""
+    EVENT = "event"
+    """A fact or a happening that is plainly good or bad for the writer."""
+    REQUEST = "request"
+    """A wish for something that is not there. Its sentiment is neutral."""
+
+
+KINDS = tuple(Kind)
+"""The order of every model's kind outputs."""
+
+
 class Status(_PlainEnum):
     OK = "ok"
     EMPTY = "empty"
@@ -77,9 +90,10 @@ class Explanation:
 
 @dataclass(frozen=True, slots=True)
 class Mention:
-    """One judgement: of what, in which words, in which category, and how it falls.
+    """One point that a text makes: about what, in which words, in which category, and how it falls.
 
-    `aspect` and `opinion` are None when implicit or not predicted. A label has confidence 1 and no scores.
+    `aspect` and `opinion` are None when implicit or not predicted. `quote` is the clause that makes the
+    point, fit to be shown alone. A label has confidence 1, and no scores or quote.
     """
 
     aspect: Span | None
@@ -89,6 +103,8 @@ class Mention:
     confidence: float = 1.0
     scores: Mapping[str, float] = field(default_factory=dict, hash=False)
     explanation: Explanation | None = field(default=None, repr=False)
+    kind: Kind = Kind.OPINION
+    quote: Span | None = None
 
     def to_dict(self) -> dict[str, Any]:
         data = {
@@ -98,15 +114,17 @@ class Mention:
             "sentiment": str(self.sentiment),
             "confidence": self.confidence,
             "scores": dict(self.scores),
+            "kind": str(self.kind),
+            "quote": self.quote and self.quote.to_dict(),
         }
         return data if self.explanation is None else {**data, "explanation": self.explanation.to_dict()}
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """The inverse of `to_dict`."""
-        aspect, opinion = (
+        aspect, opinion, quote = (
             Span(span["text"], span["start"], span["end"]) if span else None
-            for span in (data.get("aspect"), data.get("opinion"))
+            for span in (data.get("aspect"), data.get("opinion"), data.get("quote"))
         )
         return cls(
             aspect,
@@ -116,12 +134,17 @@ class Mention:
             data.get("confidence", 1.0),
             dict(data.get("scores") or {}),
             Explanation.from_dict(data["explanation"]) if data.get("explanation") else None,
+            Kind(data.get("kind") or Kind.OPINION),
+            quote,
         )
 
 
 @dataclass(frozen=True, slots=True)
 class Document:
-    """The result for one text, with its mentions in text order. `error` says why `status` is "error"."""
+    """The result for one text, with its mentions in text order. `error` says why `status` is "error".
+
+    `language` is a code such as "en", or None when it cannot be told.
+    """
 
     text: str
     mentions: tuple[Mention, ...] = ()
@@ -129,6 +152,7 @@ class Document:
     status: Status = Status.OK
     warnings: tuple[str, ...] = ()
     error: str | None = None
+    language: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -136,6 +160,7 @@ class Document:
             "text": self.text,
             "status": str(self.status),
             **({} if self.error is None else {"error": self.error}),
+            "language": self.language,
             "warnings": list(self.warnings),
             "mentions": [mention.to_dict() for mention in self.mentions],
         }
@@ -150,6 +175,7 @@ class Document:
             Status(data.get("status", Status.OK)),
             tuple(data.get("warnings", ())),
             data.get("error"),
+            data.get("language"),
         )
 
     def _repr_html_(self) -> str:
@@ -191,6 +217,8 @@ class Coverage:
     implicit_opinions: bool = True
     positions: bool = True
     """False when the source names terms without offsets, so that a reader chose the occurrence."""
+    kinds: bool = False
+    """Whether opinions, events and requests are told apart."""
 
 
 @dataclass(frozen=True, slots=True)

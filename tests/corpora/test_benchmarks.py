@@ -147,7 +147,7 @@ def test_bad_names_are_explained(call, message):
 
 def test_every_entry_is_pinned_and_has_a_reader():
     for benchmark in BENCHMARKS.values():
-        assert benchmark.task == "unlabelled" or benchmark._format in (*READERS, "zhijiang-csv")
+        assert benchmark.task == "unlabelled" or benchmark._format in (*READERS, "zhijiang-csv", "feedback")
         for file in benchmark._files:
             assert re.fullmatch("[0-9a-f]{40} [0-9a-f]{64}", f"{file.commit} {file.sha256}")
 

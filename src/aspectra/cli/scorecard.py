@@ -14,9 +14,8 @@ _LONGEST_QUOTE = 300
 
 def print_evaluation(evaluation: Evaluation) -> None:
     _line(f"{evaluation.system} on {evaluation.data}: {counted(evaluation.texts, 'text')}")
-    named = dict(evaluation.scores) | (
-        {"quad, less stop words": evaluation.filtered} if evaluation.filtered else {}
-    )
+    more = {"quad, less stop words": evaluation.filtered, "triplet, opinions only": evaluation.opinions_only}
+    named = dict(evaluation.scores) | {name: found for name, found in more.items() if found}
     scores = named.values()
     _section(
         ["task", "precision", "recall", "F1 (95% interval)", "right", "predicted", "gold", "left out"],
@@ -24,6 +23,13 @@ def print_evaluation(evaluation: Evaluation) -> None:
             [name, _percent(s.precision), _percent(s.recall), _percent(s.f1, s.f1_interval), *counts]
             for name, s in named.items()
             for counts in [(s.right, s.predicted, s.gold, s.left_out)]
+        ),
+    )
+    _section(
+        ["overlap by kind", "precision", "recall", "F1", "predicted", "gold"],
+        (
+            [kind, *map(_percent, (s.precision, s.recall, s.f1)), s.predicted, s.gold]
+            for kind, s in evaluation.kinds.items()
         ),
     )
     every, distinct = evaluation.given, evaluation.given_distinct
@@ -48,7 +54,11 @@ def print_evaluation(evaluation: Evaluation) -> None:
     click.echo()
     if calibration := evaluation.calibration:
         _line(f"Expected calibration error of confidence in {calibration.task}: {calibration.error:.3f}")
-    for line in (*evaluation.notes, *(s.signature for s in scores), *(s.signature for s in given.values())):
+    for line in (
+        *evaluation.notes,
+        *dict.fromkeys(s.signature for s in scores),
+        *(s.signature for s in given.values()),
+    ):
         _line(line)
 
 

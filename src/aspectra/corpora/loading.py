@@ -6,7 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from aspectra.corpora.download import local_copy
-from aspectra.corpora.registry import BENCHMARKS, UNLABELLED, Benchmark, find_benchmark, pinned_files, suggest
+from aspectra.corpora.feedback import Sentence, label_files, read_sentences
+from aspectra.corpora.registry import (
+    BENCHMARKS,
+    FEEDBACK,
+    UNLABELLED,
+    Benchmark,
+    check_split,
+    find_benchmark,
+    pinned_files,
+    suggest,
+)
 from aspectra.corpora.unlabelled import read_reviews, read_rows
 from aspectra.errors import InputError
 from aspectra.labels.formats import READERS, WITHOUT_POSITIONS, read_zhijiang
@@ -64,7 +74,22 @@ def load_rows(id: str, split: str | None = None) -> list[dict[str, str]]:
     return [row for path in paths for row in read_rows(path, benchmark._format)]
 
 
+def load_feedback(id: str, split: str) -> list[Sentence]:
+    """A split of the feedback corpus, with the names of its issues."""
+    benchmark = find_benchmark(id)
+    check_split(benchmark, split)
+    return list(read_sentences(label_files(benchmark.language), split, reviews_of))
+
+
+def reviews_of(id: str) -> list[str]:
+    """The texts of a set that the feedback corpus draws on: those of its first split."""
+    return raw_texts(id, find_benchmark(id).splits[0])
+
+
 def _records(benchmark: Benchmark, split: str) -> list[Record]:
+    if benchmark._format == FEEDBACK:
+        examples = (sentence.example for sentence in load_feedback(benchmark.id, split))
+        return [Record(e.text, f"sentence {at}", e.id, list(e.mentions)) for at, e in enumerate(examples, 1)]
     contents = [local_copy(file).read_bytes().decode("utf-8-sig") for file in pinned_files(benchmark, split)]
     if benchmark._format == "zhijiang-csv":
         return list(read_zhijiang(*contents))

@@ -13,6 +13,7 @@ from aspectra.errors import InputError
 from aspectra.types import Coverage
 
 UNLABELLED = "unlabelled"
+FEEDBACK = "feedback"
 
 _TASK_COVERAGE = {
     "acos": Coverage(),
@@ -49,16 +50,19 @@ class Benchmark:
     _coverage: Coverage = field(repr=False)
     _unlabelled_run: int | None = field(repr=False)
     _files: tuple[PinnedFile, ...] = field(repr=False)
+    _splits: tuple[str, ...] = field(default=(), repr=False)
+    """Those of the feedback corpus, whose files are the reviews that it points into."""
 
     @property
     def splits(self) -> tuple[str, ...]:
         """Some of "train", "dev" and "test"; most unlabelled sets have only "all"."""
-        return tuple(dict.fromkeys(file.split for file in self._files))
+        return self._splits or tuple(dict.fromkeys(file.split for file in self._files))
 
 
 def _read_registry() -> dict[str, Benchmark]:
     folder = resources.files("aspectra.corpora")
-    sources = tomllib.loads((folder / "sources.toml").read_text("utf-8"))["source"]
+    described = tomllib.loads((folder / "sources.toml").read_text("utf-8"))
+    sources, feedback = described["source"], described[FEEDBACK]
     grouped: dict[str, list[dict[str, str]]] = {}
     for row in csv.DictReader((folder / "files.tsv").read_text("utf-8").splitlines(), delimiter="\t"):
         grouped.setdefault(row["dataset"], []).append(row)
@@ -80,6 +84,21 @@ def _read_registry() -> dict[str, Benchmark]:
                 PinnedFile(r["split"], r["repo"], r["commit"], r["path"], r["sha256"]) for r in rows
             ),
         )
+    for language, part in feedback["languages"].items():
+        texts = [benchmarks[name] for name in part["texts"]]
+        benchmarks[f"{FEEDBACK}-{language}"] = Benchmark(
+            id=f"{FEEDBACK}-{language}",
+            task="acos",
+            language=language,
+            credit=feedback["credit"],
+            terms=feedback["terms"],
+            restricted=False,
+            _format=FEEDBACK,
+            _coverage=Coverage(kinds=True),
+            _unlabelled_run=None,
+            _files=tuple(file for text in texts for file in text._files if file.split == text.splits[0]),
+            _splits=tuple(part["splits"]),
+        )
     return benchmarks
 
 
@@ -99,11 +118,14 @@ def find_benchmark(name: str) -> Benchmark:
     return BENCHMARKS[name]
 
 
-def pinned_files(benchmark: Benchmark, split: str | None = None) -> list[PinnedFile]:
-    """The files of one split, or of all."""
-    files = [file for file in benchmark._files if split in (None, file.split)]
-    if not files:
+def check_split(benchmark: Benchmark, split: str | None) -> None:
+    if split not in (None, *benchmark.splits):
         raise InputError(
             f"{benchmark.id} has no {split!r} split. Choose from: {', '.join(benchmark.splits)}."
         )
-    return files
+
+
+def pinned_files(benchmark: Benchmark, split: str | None = None) -> list[PinnedFile]:
+    """The files of one split, or of all."""
+    check_split(benchmark, split)
+    return [file for file in benchmark._files if benchmark._splits or split in (None, file.split)]

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import asdict
 from typing import Any
 
-from aspectra.types import SENTIMENTS, Corpus
+from aspectra.types import KINDS, SENTIMENTS, Corpus
 
 
 def describe(corpus: Corpus) -> dict[str, Any]:
@@ -18,6 +18,7 @@ def describe(corpus: Corpus) -> dict[str, Any]:
         "texts_without_mentions": sum(not example.mentions for example in corpus.examples),
         "mentions": len(mentions),
         **{str(sentiment): sentiments[sentiment] for sentiment in SENTIMENTS},
+        **{f"{kind}s": sum(m.kind == kind for m in mentions) for kind in KINDS if coverage.kinds},
         "implicit_aspects": sum(not m.aspect for m in mentions) if coverage.implicit_aspects else None,
         "implicit_opinions": sum(not m.opinion for m in mentions) if coverage.implicit_opinions else None,
         "categories": dict(Counter(m.category for m in mentions if m.category).most_common()),

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from aspectra.types import Corpus, Coverage, Example, Mention, Sentiment, Span
+from aspectra.types import Corpus, Coverage, Example, Kind, Mention, Sentiment, Span
 
 T = TypeVar("T")
 
@@ -134,6 +134,7 @@ def coverage_of(mentions: Sequence[Mention], positions: bool = True) -> Coverage
         implicit_aspects=not all(mention.aspect for mention in mentions),
         implicit_opinions=opinions and not all(mention.opinion for mention in mentions),
         positions=positions,
+        kinds=any(mention.kind != Kind.OPINION for mention in mentions),
     )
 
 

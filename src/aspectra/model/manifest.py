@@ -8,9 +8,9 @@ from tokenizers import Tokenizer
 from aspectra.text.segments import Segmenter
 from aspectra.types import SENTIMENTS, Coverage
 
-FORMAT = 1
+FORMAT = 2
 """The newest folder layout that this version opens."""
-GRAPHS = 1
+GRAPHS = 2
 """The newest version of the graphs' inputs and outputs that this version runs."""
 DEFAULT_METHOD = "spans"
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from aspectra.scoring.matching import outcomes
-from aspectra.scoring.tasks import Predictions, Rules, main_task
+from aspectra.scoring.tasks import OVERLAP, Predictions, Rules, main_task
 from aspectra.types import Corpus
 
 BINS = 10
@@ -37,7 +37,8 @@ class Calibration:
 
 def confidence_task(corpus: Corpus) -> str:
     """What confidence speaks of: spans and sentiment. A category depends on the caller's list."""
-    return main_task(replace(corpus.coverage, categories=False))
+    coverage = corpus.coverage
+    return OVERLAP if coverage.kinds and coverage.opinions else main_task(replace(coverage, categories=False))
 
 
 def calibration(

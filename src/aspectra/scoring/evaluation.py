@@ -8,11 +8,11 @@ from aspectra.errors import InputError
 from aspectra.scoring.breakdown import mistakes, summarise
 from aspectra.scoring.comparison import Comparison, compare
 from aspectra.scoring.confidence import Calibration, calibration, confidence_task
-from aspectra.scoring.extraction import Score, score
+from aspectra.scoring.extraction import KindScore, Score, score, score_kinds
 from aspectra.scoring.given import GivenScore, score_given
 from aspectra.scoring.systems import Answers, System, ask
-from aspectra.scoring.tasks import check_corpus, main_task, supported_tasks
-from aspectra.types import Corpus
+from aspectra.scoring.tasks import OVERLAP, check_corpus, main_task, supported_tasks
+from aspectra.types import Corpus, Kind
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +36,10 @@ class Evaluation:
     mistakes: Mapping[str, Mapping[str, Any]]
     skipped: Mapping[str, int]
     notes: tuple[str, ...]
+    kinds: Mapping[str, KindScore]
+    """The overlap scores of each kind, where the corpus labels kinds."""
+    opinions_only: Score | None
+    """The triplet score without predicted events and requests, where the corpus labels no kinds."""
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -65,8 +69,13 @@ def assess(
         for distinct in (False, True)
     )
     main = main_task(corpus.coverage)
-    calibrated, filtered, summary = None, None, {}
+    calibrated, filtered, opinions_only, summary, kinds = None, None, None, {}, {}
     if found is not None:
+        if corpus.coverage.kinds and OVERLAP in scores:
+            kinds = score_kinds(corpus, found)
+        elif "triplet" in scores and any(m.kind != Kind.OPINION for mentions in found for m in mentions):
+            opinions = [[m for m in mentions if m.kind == Kind.OPINION] for mentions in found]
+            opinions_only = score(corpus, opinions, "triplet", resamples=resamples, all_mentions=all_mentions)
         if main == "quad":
             filtered = score(
                 corpus, found, main, resamples=resamples, all_mentions=all_mentions, filtered=True
@@ -86,6 +95,8 @@ def assess(
         mistakes=summary,
         skipped=dict(corpus.skipped),
         notes=(*answers.notes, *_cost_of_lost_labels(corpus, scores)),
+        kinds=kinds,
+        opinions_only=opinions_only,
     )
 
 

@@ -1,12 +1,13 @@
 """Precision, recall and F1 of extracted mentions."""
 
+from collections import Counter
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from aspectra.scoring.bootstrap import Counts, Interval, interval, ratio, resample, sign
-from aspectra.scoring.matching import count
-from aspectra.scoring.tasks import Predictions, Rules
-from aspectra.types import Corpus
+from aspectra.scoring.matching import count, outcomes
+from aspectra.scoring.tasks import OVERLAP, Predictions, Rules
+from aspectra.types import KINDS, Corpus
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,9 +55,10 @@ def score(
     all_mentions: bool = False,
     filtered: bool = False,
 ) -> Score:
-    """Score one list of mentions for each example, by strict one-to-one matching.
+    """Score one list of mentions for each example, by one-to-one matching.
 
-    `task` is "quad", "triplet" (no category), "tasd" (no opinion) or "pair" (aspect and sentiment).
+    `task` is "quad", "triplet" (no category), "tasd" (no opinion) or "pair" (aspect and sentiment), which are
+    strict, or "overlap": the same sentiment, and opinion words that touch the label's terms.
     Predictions of a kind that the corpus does not label are left out, unless `all_mentions` is set.
     `filtered` ignores stop words in terms, as the DOT paper does. `resamples=0` skips the intervals.
     """
@@ -77,3 +79,33 @@ def score(
         left_out=sum(not rules.admits(mention) for mentions in predictions for mention in mentions),
         signature=sign(corpus, task, rules.signature(), resamples),
     )
+
+
+@dataclass(frozen=True, slots=True)
+class KindScore:
+    """By overlap. `precision` is over the predictions of one kind, and `recall` over its labels.
+
+    A match need not agree on the kind.
+    """
+
+    precision: float
+    recall: float
+    f1: float
+    predicted: int
+    gold: int
+
+
+def score_kinds(corpus: Corpus, predictions: Predictions) -> dict[str, KindScore]:
+    """The overlap scores of opinions, events and requests."""
+    rules = Rules.of(corpus, predictions, OVERLAP)
+    right, wrong, missed = (
+        Counter(mention.kind for mentions in part for mention in mentions)
+        for part in zip(*outcomes(corpus, predictions, rules), strict=True)
+    )
+    gold = Counter(label.kind for example in corpus.examples for label in rules.units(example.mentions)[0])
+    scores = {}
+    for kind in KINDS:
+        predicted = right[kind] + wrong[kind]
+        p, r = right[kind] / max(predicted, 1), (gold[kind] - missed[kind]) / max(gold[kind], 1)
+        scores[str(kind)] = KindScore(p, r, 2 * p * r / (p + r or 1), predicted, gold[kind])
+    return scores

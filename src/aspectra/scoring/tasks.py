@@ -15,13 +15,16 @@ class Compared(NamedTuple):
 
     opinions: bool = False
     categories: bool = False
+    strict: bool = True
 
 
+OVERLAP = "overlap"
 TASKS = {  # Richest first.
     "quad": Compared(opinions=True, categories=True),
     "triplet": Compared(opinions=True),
     "tasd": Compared(categories=True),
     "pair": Compared(),
+    OVERLAP: Compared(opinions=True, strict=False),
 }
 
 Predictions = Sequence[Sequence[Mention]]
@@ -31,7 +34,7 @@ def supported_tasks(coverage: Coverage) -> list[str]:
     """The tasks that such labels can score, richest first."""
     return [
         task
-        for task, (opinions, categories) in TASKS.items()
+        for task, (opinions, categories, _) in TASKS.items()
         if opinions <= coverage.opinions and categories <= coverage.categories
     ]
 
@@ -75,6 +78,8 @@ class Rules:
     positions: bool
     implicit_aspects: bool
     implicit_opinions: bool
+    strict: bool = True
+    """Without it, a prediction needs only the sentiment of a label, and words that touch its terms."""
     filtered: bool = False
     """Terms are compared by their words, less the stop words. One that has no others counts as implicit."""
 
@@ -85,7 +90,7 @@ class Rules:
         if task not in (possible := supported_tasks(coverage)):
             cause = f"{corpus.name} lacks the labels for" if task in TASKS else "There is no"
             raise InputError(f"{cause} task {task!r}. Choose from: {', '.join(possible)}.")
-        opinions, categories = TASKS[task]
+        opinions, categories, strict = TASKS[task]
         # From a system that never predicts opinions, a missing one does not mean an implicit one.
         tells_opinions = opinions or any(m.opinion for mentions in predictions for m in mentions)
         return cls(
@@ -94,6 +99,7 @@ class Rules:
             coverage.positions,
             all_mentions or coverage.implicit_aspects,
             all_mentions or coverage.implicit_opinions or not (coverage.opinions and tells_opinions),
+            strict,
         )
 
     def admits(self, prediction: Mention) -> bool:
@@ -133,8 +139,9 @@ class Rules:
 
     def signature(self) -> dict[str, str]:
         kinds = {"implicit-aspects": self.implicit_aspects, "implicit-opinions": self.implicit_opinions}
+        match = "terms-less-stop-words" if self.filtered else "offsets" if self.positions else "terms"
         return {
-            "match": "terms-less-stop-words" if self.filtered else "offsets" if self.positions else "terms",
+            "match": match if self.strict else "overlap",
             "left-out": "+".join(kind for kind, counted in kinds.items() if not counted) or "none",
         }
 

@@ -61,7 +61,7 @@ def document_html(document: Document) -> str:
     text = marked(document.text, marks, _inline_style)
     parts = [f'<p dir="auto" style="white-space:pre-wrap;line-height:1.8">{text}</p>']
     if document.mentions:
-        head = _row("th", ("aspect", "opinion", "category", "sentiment", "confidence"))
+        head = _row("th", ("aspect", "opinion", "category", "kind", "sentiment", "confidence"))
         parts.append(f"<table>{head}{''.join(_row('td', _cells(m)) for m in document.mentions)}</table>")
     else:
         state = "no mentions" if document.status == "ok" else str(document.status)
@@ -82,6 +82,7 @@ def _cells(mention: Mention) -> tuple[str, ...]:
         mention.aspect.text if mention.aspect else "–",
         mention.opinion.text if mention.opinion else "–",
         mention.category or "–",
+        str(mention.kind),
         f"{_LOOKS[mention.sentiment][0]} {mention.sentiment}",
         f"{mention.confidence:.2f}",
     )

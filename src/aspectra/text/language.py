@@ -1,56 +1,40 @@
-"""Noticing text that is clearly outside a model's languages.
+"""Telling a text's language."""
 
-This is no language identifier. It looks at the script and at the commonest words, and stays silent in doubt.
-"""
-
-from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 
 import regex
+from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-# Words that are frequent in reviews. Those of other languages are no English word.
-_COMMON = {
-    "en": "the and is was it this that with for not but very have are were of to in on my i you they we "
-    "great good love nice bad works at had best",
-    "de": "der das und ist nicht sehr ein eine ich mit auch aber für sind viel zu auf sich es wir gut wie "
-    "nach bei oder noch nur wird habe dem im leider alles kein keine schlecht",
-    "fr": "le les et est une très pas je nous mais avec dans des du un il que qui sont été était ne ce cette "
-    "bon bonne bien trop au sur à la de en tout c'est",
-    "es": "el los las y es muy una pero con por para que del un la de en está fue lo se más bien bueno buena "
-    "todo nos su al mucho este esta sin comida",
-    "it": "il è e che non molto una per con ma della sono gli di la un anche più ho questo ottimo buono "
-    "del le",
-    "pt": "o é e que não muito uma com mas para foi os da de um em bom boa mais produto ótimo meu está",
-    "nl": "het een en niet zeer erg maar voor van ik zijn ook te de dat op er goed heel lekker wij geen naar",
-    "tr": "bir ve çok bu için ama değil ile daha güzel iyi gibi en de da var yok kötü olarak biraz",
-    "pl": "nie się jest na bardzo z że jak w dobry po za od tak polecam ale",
-    "sv": "och är att det som på inte med för jag har av en ett mycket bra",
-    "id": "yang dan tidak sangat ini itu dengan untuk saya di bagus sudah tapi ada barang",
-}
-_LANGUAGES_OF: dict[str, list[str]] = {}
-for _language, _words in _COMMON.items():
-    for _word in _words.split():
-        _LANGUAGES_OF.setdefault(_word, []).append(_language)
+from aspectra.errors import InputError
 
-_WORD = regex.compile(r"[\p{L}']+")
-_LATIN = regex.compile(r"\p{Latin}")
-_OTHER_SCRIPT = regex.compile(r"(?V1)[\p{L}--[\p{Latin}\p{Common}]]")
-_SAMPLE = 1000
+_SAMPLE = 400
+_FOREIGN = 14.0
+_TOLD = 4.0
 
 
-def language_warnings(text: str, languages: Sequence[str]) -> tuple[str, ...]:
-    """A warning if `text` is clearly in none of `languages`. Languages that are not known here get none."""
-    if not all(language in _COMMON for language in languages):
-        return ()
-    sample = text[:_SAMPLE].lower()
-    foreign = not sample.isascii() and len(_OTHER_SCRIPT.findall(sample)) > max(
-        1, len(_LATIN.findall(sample))
+@cache
+def _identifier() -> LanguageIdentifier:
+    return LanguageIdentifier.from_model_file(MODEL_FILE)
+
+
+def identify(text: str, expected: Sequence[str]) -> str | None:
+    """The language of `text`, or None in doubt. One outside `expected` needs far more evidence."""
+    ranked = _identifier().rank(text[:_SAMPLE])
+    own = [entry for entry in ranked if entry[0] in expected]
+    if not own:
+        return None
+    if ranked[0][1] - own[0][1] > _FOREIGN:
+        return str(ranked[0][0])
+    rival = own[1][1] if own[1:] else next(score for name, score in ranked if name not in expected)
+    return str(own[0][0]) if own[0][1] - rival > _TOLD else None
+
+
+def language_code(language: object) -> str:
+    """ "de" for "de", "DE" and "de-AT"."""
+    found = (
+        regex.fullmatch(r"([a-z]{2,3})(?:[-_]\w+)*", language.lower()) if isinstance(language, str) else None
     )
-    if not foreign:
-        words = _LANGUAGES_OF.keys() & set(_WORD.findall(sample))
-        votes = Counter(language for word in words for language in _LANGUAGES_OF[word])
-        own = max(votes.pop(language, 0) for language in languages)
-        foreign = max(votes.values(), default=0) >= 2 * own + 2
-    if not foreign:
-        return ()
-    return (f"language: the text seems not to be in the model's languages ({', '.join(languages)})",)
+    if not found:
+        raise InputError(f"A language is a code such as 'en' or 'de', not {language!r}.")
+    return str(found[1])

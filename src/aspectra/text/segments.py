@@ -89,11 +89,12 @@ class Segmenter:
         self._room = max_tokens - len(self._opening) - len(self.closing)
         self._tokens = lru_cache(maxsize=100_000)(self._tokenise)
 
-    def __call__(self, text: str) -> list[Segment]:
+    def __call__(self, text: str, language: str | None = None) -> list[Segment]:
+        """`language` has the rules for sentences. By default it is the model's first."""
         visible, offsets = plain(text)
         found = list(WORD.finditer(visible))
         starts = [match.start() for match in found]
-        cuts = {bisect_left(starts, start) for start in sentence_starts(visible, self._language)}
+        cuts = {bisect_left(starts, start) for start in sentence_starts(visible, language or self._language)}
         segments: list[Segment] = []
         for first, stop in pairwise(sorted({*cuts, len(found)})):
             words: list[_Word] = []

@@ -31,6 +31,8 @@ class Source:
     """Half of its sentences without a mention teach this style, whose own sets may have none."""
     spliced: float = 0.0
     """Made-up sentences to add, as a share of the set: short ones and bare phrases, run together."""
+    labelled_by: str = ""
+    """Who or what made the labels, for the card. A benchmark's credit is known."""
     soft: bool = False
     """`data` is a model's results, whose confidences and scores are learned as they are."""
 

@@ -18,7 +18,7 @@ from aspectra.analyzer import Analyzer
 from aspectra.corpora import BENCHMARKS, load_corpus
 from aspectra.model.engine import Engine, OnnxEngine
 from aspectra.model.folder import TOKENIZER
-from aspectra.model.manifest import Manifest
+from aspectra.model.manifest import FORMAT, GRAPHS, Manifest
 from aspectra.text.messages import counted, printable
 from aspectra.train.checkpoint import Checkpoint
 from aspectra.train.dataset import Dataset, Loader, SoftCorpus, load_corpora
@@ -54,7 +54,9 @@ class Run(ABC, Generic[R, N]):
         coverages = (self.start.manifest.coverage, *(corpus.coverage for corpus in self.corpora.train))
         coverage = Coverage(*map(any, zip(*map(astuple, coverages), strict=True)))
         self.manifest = self.described(
-            replace(self.start.manifest, name=recipe.name or name, coverage=coverage)
+            replace(
+                self.start.manifest, format=FORMAT, graphs=GRAPHS, name=recipe.name or name, coverage=coverage
+            )
         )
         self.segmenter = self.manifest.segmenter(self.start.tokenizer)
         self.dataset = self.prepared()
@@ -194,7 +196,7 @@ class Run(ABC, Generic[R, N]):
             if isinstance(corpus, SoftCorpus):
                 texts = f"; texts from {known.credit}" if known else ""
                 credit["credit"] = f"model-labelled by {corpus.teacher}{texts}"
-            credited.append(entry | credit)
+            credited.append(entry | credit | ({"credit": source.labelled_by} if source.labelled_by else {}))
         return credited
 
 

@@ -15,7 +15,7 @@ from aspectra.scoring import main_task, score, score_given
 from aspectra.scoring.confidence import confidence_task
 from aspectra.scoring.matching import outcomes
 from aspectra.scoring.systems import given_answers
-from aspectra.scoring.tasks import Rules
+from aspectra.scoring.tasks import OVERLAP, Rules
 from aspectra.types import Corpus, Mention
 
 _ENOUGH_MENTIONS = 100
@@ -93,6 +93,10 @@ class FoundRun(DevRun):
         # Of equally good thresholds, the one nearest to even odds.
         self.threshold = max(means, key=lambda threshold: (means[threshold], -abs(threshold - 0.5)))
 
+    def _task_of(self, corpus: Corpus) -> str:
+        unscorable = self._task == OVERLAP and not corpus.coverage.opinions
+        return self._task if self._task and not unscorable else main_task(corpus.coverage)
+
     def _above(self, threshold: float) -> list[tuple[Corpus, list[list[Mention]]]]:
         return [
             (corpus, [[m for m in mentions if m.confidence >= threshold] for mentions in found])
@@ -101,7 +105,7 @@ class FoundRun(DevRun):
 
     def scores(self, threshold: float) -> dict[str, float]:
         return {
-            corpus.name: score(corpus, found, self._task or main_task(corpus.coverage), resamples=0).f1
+            corpus.name: score(corpus, found, self._task_of(corpus), resamples=0).f1
             for corpus, found in self._above(threshold)
         }
 
@@ -109,11 +113,12 @@ class FoundRun(DevRun):
         return {f"{name} F1": f1 for name, f1 in self.scores(threshold).items()}
 
     def _verdicts(self, threshold: float) -> list[tuple[float, bool]]:
-        """Right means in spans and sentiment."""
+        """Right means in sentiment and in spans, which for the task "overlap" need only touch."""
         return [
             (mention.confidence, mentions is outcome.right)
             for corpus, found in self._above(threshold)
-            for outcome in outcomes(corpus, found, Rules.of(corpus, found, confidence_task(corpus)))
+            for task in [OVERLAP if self._task_of(corpus) == OVERLAP else confidence_task(corpus)]
+            for outcome in outcomes(corpus, found, Rules.of(corpus, found, task))
             for mentions in (outcome.right, outcome.wrong)
             for mention in mentions
         ]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from aspectra.model.queries import IMPLICIT_ASPECT, IMPLICIT_OPINION, NO_OPINION, Role, Term
 from aspectra.text.segments import EMOJI, LETTERS, Segment, Segmenter
-from aspectra.types import SENTIMENTS, Coverage, Example, Mention, Span
+from aspectra.types import SENTIMENTS, Coverage, Example, Kind, Mention, Span
 
 
 def moved(example: Example, text: str, place: Callable[[int], int]) -> Example:
@@ -44,6 +44,7 @@ class Label(NamedTuple):
     """Under 1 in a soft source. With 0 it is no mention, only the answer for its aspect as given."""
     scores: tuple[float, ...] = ()
     """The probability of each sentiment, in a soft source."""
+    kind: Kind = Kind.OPINION
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +71,7 @@ class Unit:
                 SENTIMENTS[label.sentiment],
                 label.confidence,
                 dict(zip(SENTIMENTS, label.scores, strict=False)),
+                kind=label.kind,
             )
             for label in sorted(self.labels, key=place)
         ]
@@ -129,7 +131,9 @@ def labels(
             return None
         sentiment = SENTIMENTS.index(mention.sentiment)
         scores = tuple(mention.scores[name] for name in SENTIMENTS) if mention.scores else ()
-        found.append(Label(aspect, opinion, sentiment, mention.category, mention.confidence, scores))
+        found.append(
+            Label(aspect, opinion, sentiment, mention.category, mention.confidence, scores, mention.kind)
+        )
     return tuple(dict.fromkeys(found))
 
 

@@ -22,15 +22,19 @@ from aspectra.model.decoding import (
 )
 from aspectra.model.engine import Engine
 from aspectra.model.manifest import ENCODER, READER, Manifest, Settings
-from aspectra.model.queries import NO_OPINION, Query, best_terms, log_sigmoid, pair_up, reader_inputs
+from aspectra.model.queries import NO_OPINION, Query, Role, best_terms, log_sigmoid, pair_up, reader_inputs
 from aspectra.text.segments import Segment, Segmenter
-from aspectra.types import SENTIMENTS, Mention, Span
+from aspectra.types import KINDS, SENTIMENTS, Kind, Mention, Sentiment, Span
+
+_FAINTEST = 0.01
 
 
 @dataclass(frozen=True)
 class SpansSettings(Settings):
     weighs_categories: bool = False
     """Whether a pair's score falls with the doubt about which of the model's categories it has."""
+    pooled: bool = False
+    """Whether a pair's score includes those of its rival readings. An event's spreads over many of them."""
 
 
 class SpansDecoder(Decoder):
@@ -73,53 +77,82 @@ class _Batch:
             return found
         answers = in_parts(self._read, queries, len(self._segments[0].tokens))
         answers["sentiment"] = softmax(answers["sentiment"])
-        sure = answers["sentiment"].max(1)
+        sure, sentiments = answers["sentiment"].max(1), answers["sentiment"].argmax(1).tolist()
         scores = np.exp(log_sigmoid(answers["mention"])) * sure
         if self._weighed is not None:  # The model's own, so that a caller's names never change what is found.
             scores *= softmax(SCALE * answers["topic"] @ self._weighed.T).max(1)
+        scores[list(given)] = 0
+        points = self._points(queries, scores, sentiments, asks)
 
-        chosen = [(index, float(sure[index])) for index in given]
-        scores[list(given)] = -1
-        kept: list[list[Query]] = [[] for _ in asks]
-        passing = np.flatnonzero(scores >= self._manifest.thresholds.mention)
-        for index in passing[np.argsort(-scores[passing], kind="stable")].tolist():
-            query = queries[index]
-            if not any(_rivals(query, other) for other in kept[query.row]):
-                kept[query.row].append(query)
-                if self._owns(query):
-                    chosen.append((index, calibrated(float(scores[index]), self._manifest.calibration)))
+        # Each is the query that gives the answer, the one that gives its opinion words, and the confidence.
+        chosen: list[tuple[int, int, float]] = []
+        worded = {(queries[at].row, queries[at].aspect, sentiments[at]): at for at, _ in reversed(points)}
+        for index in given:
+            own = worded.get((queries[index].row, queries[index].aspect, sentiments[index]), index)
+            chosen.append((index, own, float(sure[index])))
+        for index, score in points:
+            if asks[queries[index].row].given is None and self._owns(queries[index]):
+                chosen.append((index, index, calibrated(score, self._manifest.calibration)))
 
-        for index, confidence in chosen:
+        for index, words, confidence in chosen:
             if round(confidence, DIGITS) >= options.min_confidence:
-                row, aspect, opinion, _ = queries[index]
+                row, aspect, opinion, _ = queries[words]
                 text, segment = asks[row].text, self._segments[row]
-                sentiment = answers["sentiment"][index]
                 span = given.get(index) or aspect.span(text, segment)
                 sentence = text[segment.starts[0] : segment.ends[-1]]
+                sentiment = SENTIMENTS[sentiments[index]]
+                kinds = answers["kind"][words] if "kind" in answers and words not in given else None
                 found[row].append(
                     Mention(
                         span,
                         opinion.span(text, segment),
                         options.names.assign(answers["topic"][index], span.text if span else "", sentence),
-                        SENTIMENTS[sentiment.argmax()],
+                        sentiment,
                         round(confidence, DIGITS),
-                        sentiment_scores(sentiment.tolist()),
+                        sentiment_scores(answers["sentiment"][index].tolist()),
                         explanation(text, segment, answers, index) if options.explain else None,
+                        _kind(kinds, sentiment),
                     )
                 )
         return found
 
+    def _points(
+        self, queries: Sequence[Query], scores: Array, sentiments: Sequence[int], asks: Sequence[Ask]
+    ) -> list[tuple[int, float]]:
+        """The best reading of each point that passes the threshold, with its score, from the best down."""
+        pooled, threshold = self._manifest.own.pooled, self._manifest.thresholds.mention
+        heard = np.flatnonzero(scores >= (min(_FAINTEST, threshold) if pooled else threshold))
+        leaders: list[list[int]] = [[] for _ in asks]
+        doubts: dict[int, float] = {}
+        for index in heard[np.argsort(-scores[heard], kind="stable")].tolist():
+            query = queries[index]
+            rivals = [at for at in leaders[query.row] if _rivals(query, queries[at], pooled)]
+            if asks[query.row].given is not None:  # Each given aspect has a point of its own.
+                rivals = [at for at in rivals if queries[at].aspect == query.aspect]
+            agreeing = [at for at in rivals if sentiments[at] == sentiments[index]]
+            if not rivals:
+                leaders[query.row].append(index)
+                doubts[index] = 1 - float(scores[index])
+            elif pooled and agreeing:
+                doubts[agreeing[0]] *= 1 - float(scores[index])
+        return [(index, 1 - doubt) for index, doubt in doubts.items() if 1 - doubt >= threshold]
+
     def _queries(self, asks: Sequence[Ask]) -> tuple[list[Query], dict[int, Span]]:
-        """The queries, and the caller's span for each one that is a given aspect."""
+        """The queries, and the caller's span for each one that is a given aspect by itself."""
         queries: list[Query] = []
         given: dict[int, Span] = {}
+        coverage = self._manifest.coverage
         candidates = best_terms(self._segments, self._encoded["spans"], self._manifest.thresholds.span)
         for row, ask in enumerate(asks):
             if ask.given is None and self._segments[row].has_letters:
-                queries += pair_up(row, candidates[row], self._manifest.coverage)
+                queries += pair_up(row, candidates[row], coverage)
             for span, term in ask.given or ():
                 given[len(queries)] = span
                 queries.append(Query(row, term, NO_OPINION))
+                opinions = candidates[row][Role.OPINION].items() if coverage.opinions else ()
+                queries += (
+                    Query(row, term, words, prior) for words, prior in opinions if not term.overlaps(words)
+                )
         return queries, given
 
     def _read(self, queries: Sequence[Query]) -> Arrays:
@@ -130,9 +163,20 @@ class _Batch:
         return self._segments[query.row].reports(anchor.first if anchor.explicit else None)
 
 
-def _rivals(one: Query, other: Query) -> bool:
-    """Two readings of the same judgement: in both roles, the terms overlap or one of them has no words."""
+def _rivals(one: Query, other: Query, pooled: bool) -> bool:
+    """Two readings of the same point: in both roles, the terms overlap or one of them has no words.
+
+    In pooling, so are opinions that overlap without being equal, whatever their aspects.
+    """
+    if pooled and one.opinion != other.opinion and one.opinion.overlaps(other.opinion):
+        return True
     return all(
         not (a.explicit and b.explicit) or a.overlaps(b)
         for a, b in ((one.aspect, other.aspect), (one.opinion, other.opinion))
     )
+
+
+def _kind(logits: Array | None, sentiment: Sentiment) -> Kind:
+    """The likelier of the two kinds that go with `sentiment`: a request is neutral, and an event is not."""
+    other = Kind.REQUEST if sentiment == Sentiment.NEUTRAL else Kind.EVENT
+    return other if logits is not None and logits[KINDS.index(other)] > logits[0] else Kind.OPINION

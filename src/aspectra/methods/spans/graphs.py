@@ -20,7 +20,7 @@ def graphs(extractor: Extractor) -> Graphs:
             substrate, *(inputs[name] for name in ("words", "terms", "pairs", "prior"))
         )
         scores = {"mention": answers.mention, "sentiment": answers.sentiment, "topic": answers.topic}
-        return scores | answers.read.weights()
+        return scores | answers.read.weights() | ({} if answers.kind is None else {"kind": answers.kind})
 
     def sentences() -> Tensors:
         return example_tokens() | {"edges": torch.arange(1, 6).repeat(2, 1)}

@@ -14,6 +14,7 @@ from aspectra.methods.dora import CoreConfig, Dora, masked_mean
 from aspectra.model.queries import Role
 from aspectra.settings import parse, require
 from aspectra.train.weights import Network
+from aspectra.types import KINDS
 
 
 class Naming(nn.Module):
@@ -81,6 +82,7 @@ class Answers(NamedTuple):
     subject: Tensor  # what `topic` is made from
     topic: Tensor  # [q, d], of length 1: compared with names by cosine
     read: Read
+    kind: Tensor | None  # [q, 3] logits
 
 
 class Styled(nn.Module):
@@ -211,6 +213,7 @@ class Extractor(Network):
         self.mention = Styled(width, 1, styles)
         self.prior_weight = nn.Parameter(torch.tensor([0.5]))
         self.sentiment = nn.Linear(2 * width, 3)
+        self.kind: nn.Linear | None = None
         word_width = backbone.get_input_embeddings().get_parameter("weight").shape[1]
         self.naming = Naming(width, word_width, config.span_width, config.dropout)
         self.register_buffer("style", torch.full((1, styles), 1 / styles))
@@ -219,7 +222,13 @@ class Extractor(Network):
     def empty(cls, backbone: PreTrainedModel, shape: dict[str, Any], weights: dict[str, Tensor]) -> Self:
         extractor = cls(backbone, parse(ExtractorConfig, shape["extractor"]), shape["styles"])
         extractor.style = weights.get("style", extractor.style)  # It has one row or two.
+        if "kind.bias" in weights:
+            extractor.add_kinds()
         return extractor
+
+    def add_kinds(self) -> None:
+        """A head for opinion, event or request, if there is none yet."""
+        self.kind = self.kind or nn.Linear(self.sentiment.in_features, len(KINDS))
 
     def shape(self) -> dict[str, Any]:
         return super().shape() | {"styles": self.style.shape[1]}
@@ -265,7 +274,8 @@ class Extractor(Network):
         mention = self.mention(self.mention_hidden(features), style)
         subject = torch.cat([features, Naming.phrase(wording, _leading_words(words, terms, pairs))], -1)
         logits = mention.squeeze(-1) + self.prior_weight * prior
-        return Answers(logits, self.sentiment(features), subject, self.naming.topic(subject), read)
+        kind = self.kind(features) if self.kind else None
+        return Answers(logits, self.sentiment(features), subject, self.naming.topic(subject), read, kind)
 
 
 def _leading_words(words: Tensor, terms: Tensor, pairs: Tensor) -> Tensor:

@@ -27,12 +27,13 @@ from aspectra.model.queries import (
 )
 from aspectra.train.graphs import tensors
 from aspectra.train.units import LIKELY, Label, Unit
-from aspectra.types import SENTIMENTS
+from aspectra.types import KINDS, SENTIMENTS
 
 _CANDIDATE = 0.03  # Lower than at inference, so that the pair head meets harder negatives.
 _AT_LEAST = 2
 _GIVEN_WEIGHT = 0.5
 _CATEGORY_WEIGHT = 0.4
+_KIND_WEIGHT = 0.6
 _CERTAIN = np.eye(len(SENTIMENTS)).tolist()
 
 Key = tuple[int, Term, Term]
@@ -115,6 +116,16 @@ class SpansObjective(nn.Module):
             right = self._tensor([t.label.scores or _CERTAIN[t.label.sentiment] for t in taught])
             each = functional.cross_entropy(sentiment, right, reduction="none")
             loss += each @ self._tensor([t.weight for t in taught])
+        kinded = [
+            (t.query, KINDS.index(t.label.kind))
+            for t in taught
+            if t.unit.coverage.kinds and t.query < len(pairs)
+        ]
+        if kinded and answers.kind is not None:
+            rows, kinds = self._tensor(kinded).unbind(1)
+            loss += _KIND_WEIGHT * functional.cross_entropy(
+                answers.kind.float()[rows], kinds, reduction="sum"
+            )
         named = [
             (at, *target)
             for at, _, label, unit in taught

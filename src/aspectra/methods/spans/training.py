@@ -22,7 +22,7 @@ from aspectra.model.categories import wording
 from aspectra.model.engine import Engine
 from aspectra.model.manifest import ENCODER, READER, Manifest
 from aspectra.model.queries import NO_OPINION, Query, Role, best_terms, pair_up, reader_inputs
-from aspectra.scoring.tasks import TASKS, main_task
+from aspectra.scoring.tasks import OVERLAP, TASKS, main_task
 from aspectra.text.segments import Segment
 from aspectra.train.augment.variation import Varier
 from aspectra.train.backbones import load_backbone
@@ -45,6 +45,8 @@ class SpansRun(Run[SpansRecipe, Extractor]):
         super().__init__(recipe, name, console, load)
         if self.start.folder:
             _restyle(self.network, len(recipe.styles))
+        if self.manifest.coverage.kinds:
+            self.network.add_kinds()
         self._teacher = _teacher(recipe, self.network)
         self._categories = CategoryLoss(
             recipe, self.dataset.units, self.segmenter, self.network.naming, self.manifest.thresholds.category
@@ -65,7 +67,14 @@ class SpansRun(Run[SpansRecipe, Extractor]):
         return extractor
 
     def described(self, manifest: Manifest) -> Manifest:
-        return replace(manifest, own=manifest.own or SpansSettings())
+        own = manifest.own or SpansSettings()
+        pooled = own.pooled or manifest.coverage.kinds or self.recipe.selection.task == OVERLAP
+        return replace(manifest, own=replace(own, pooled=pooled))
+
+    @property
+    def _task(self) -> str:
+        """A strict score would raise the threshold until events, whose edges are vague, were lost."""
+        return self.recipe.selection.task or (OVERLAP if self.manifest.own.pooled else "")
 
     def prepared(self) -> Dataset:
         return Dataset(self.recipe, self.corpora, self.segmenter, self.network.config.max_span_words)
@@ -92,7 +101,7 @@ class SpansRun(Run[SpansRecipe, Extractor]):
         return graphs(self.network)
 
     def judge(self, manifest: Manifest, engine: Engine, dev: Sequence[Corpus]) -> DevRun:
-        return FoundRun(manifest, self.start.tokenizer, engine, dev, self.recipe.selection.task, _THRESHOLDS)
+        return FoundRun(manifest, self.start.tokenizer, engine, dev, self._task, _THRESHOLDS)
 
     def before_export(self) -> DevRun:
         """Teach names, and choose the style."""
@@ -124,7 +133,7 @@ class SpansRun(Run[SpansRecipe, Extractor]):
             engine.run(READER, encoded | reader_inputs(segments, queries))
 
     def _judged_on_categories(self) -> bool:
-        tasks = (self.recipe.selection.task or main_task(corpus.coverage) for corpus in self.corpora.dev)
+        tasks = (self._task or main_task(corpus.coverage) for corpus in self.corpora.dev)
         own = bool(self._categories.defaults) and not self.recipe.categories
         return own and all(TASKS[task].categories for task in tasks)
 

@@ -6,7 +6,7 @@ import re
 from aspectra.train.units import with_words
 from aspectra.types import Example
 
-_LONG_WORD = re.compile(r"[^\W\d_]{4,}")
+_LONG_WORD = re.compile(r"[^\W\d_\u3040-\u9fff]{4,}")  # A run of Chinese or Japanese is no one word.
 _APOSTROPHE = re.compile(r"(?<=n)'(?=t\b)|(?<=\w)'(?=(?:m|ve|s)\b)", re.IGNORECASE)
 _PAUSE = re.compile(r"\s*[,;](?!\d)\s*")
 _ENDING = re.compile(r"[\s.!]*\Z")

@@ -9,7 +9,7 @@ from dataclasses import replace
 from aspectra.train.augment.splicing import DOUBT
 from aspectra.train.harmonise import DEGREE
 from aspectra.train.units import LIKELY, Unit, with_words
-from aspectra.types import Example, Mention, Sentiment, Span
+from aspectra.types import Example, Kind, Mention, Sentiment, Span
 
 _OPPOSITE = {Sentiment.POSITIVE: Sentiment.NEGATIVE, Sentiment.NEGATIVE: Sentiment.POSITIVE}
 _COPULA = re.compile(rf"\b(is|was|are|were)\s+((?:(?:{DEGREE})\s+)*)\Z", re.IGNORECASE)
@@ -60,7 +60,7 @@ def _reversible(example: Example) -> Iterator[tuple[Mention, Span, re.Match[str]
         aspect, opinion = mention.aspect, mention.opinion
         if not (aspect and opinion and opinion.text.isalpha()):
             continue
-        if mention.sentiment not in _OPPOSITE or mention.confidence < LIKELY:
+        if mention.sentiment not in _OPPOSITE or mention.confidence < LIKELY or mention.kind != Kind.OPINION:
             continue
         copula = _COPULA.search(example.text, aspect.end, opinion.start)
         if not _CLAUSE_END.match(example.text, opinion.end):

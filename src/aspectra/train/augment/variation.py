@@ -100,6 +100,7 @@ def _kind(unit: Unit, term: Term) -> Hashable:
     uses = frozenset(
         (
             label.category,
+            label.kind,
             label.aspect.explicit,
             label.sentiment if term.role == Role.OPINION else None,
             label.confidence >= LIKELY,

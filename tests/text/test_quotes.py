@@ -1,0 +1,34 @@
+"""A quote is the clause that makes the point."""
+
+import pytest
+
+from aspectra import Mention, Sentiment, Span
+from aspectra.text.quotes import with_quotes
+from aspectra.text.words import WORD
+
+RUN_ON = "so " + "then " * 20 + "it broke " + "again " * 20
+
+
+@pytest.mark.parametrize(
+    ("text", "terms", "quotes"),
+    [
+        ("Nice app, but they charged me twice!", ["Nice", "charged"], ["Nice app", "they charged me twice"]),
+        (
+            "The room was dirty and the staff rude.",
+            ["dirty", "rude"],
+            ["The room was dirty", "the staff rude"],
+        ),
+        ("I ordered and paid and nothing came.", ["nothing came"], ["I ordered and paid and nothing came"]),
+        ("Gut, aber viel zu teuer (leider)", ["zu teuer"], ["viel zu teuer"]),
+        ("味道不错，但送餐太慢了。", ["太慢"], ["送餐太慢了"]),
+        ('"$5 fee went up 20%"', ["went up"], ["$5 fee went up 20%"]),
+        ("Delivery 👎", ["Delivery"], ["Delivery 👎"]),
+        ("Well, never again.", [None], ["Well, never again."]),
+        (RUN_ON, ["broke"], ["then " * 11 + "it broke" + " again" * 12]),
+    ],
+)
+def test_quotes(text, terms, quotes):
+    starts, ends = zip(*(word.span() for word in WORD.finditer(text)), strict=True)
+    spans = [term and Span(term, text.index(term), text.index(term) + len(term)) for term in terms]
+    mentions = [Mention(None, span, None, Sentiment.NEGATIVE) for span in spans]
+    assert [m.quote.text for m in with_quotes(text, starts, ends, mentions)] == quotes
