@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 from tokenizers import Tokenizer
 
 from aspectra.model.folder import BUNDLED
-from aspectra.text.language import language_warnings
 from aspectra.text.markup import plain
 from aspectra.text.segments import EMOJI, Segmenter
 from aspectra.text.words import locate
@@ -116,24 +115,3 @@ def test_plain_text_maps_back_in_order(text):
 )
 def test_a_given_string_means_its_whole_word_occurrences(aspect, text, places):
     assert [(span.start, span.end) for span in locate(text, aspect)] == places
-
-
-@pytest.mark.parametrize(
-    ("text", "warned"),
-    [
-        ("Der Akku ist schwach und das Display ist viel zu dunkel.", True),
-        ("La batterie est faible et l'écran est trop sombre.", True),
-        ("Батарея слабая.", True),
-        ("电池很差", True),
-        ("The chile con carne and the pico de gallo were great.", False),
-        ("Crème brûlée 😍", False),
-        ("Stale bread, rude cashier.", False),
-    ],
-)
-def test_the_language_warning(text, warned):
-    assert bool(language_warnings(text, ["en"])) is warned
-
-
-def test_no_language_warning_for_a_models_own_or_unknown_language():
-    assert not language_warnings("La batterie est faible et l'écran est trop sombre.", ["en", "fr"])
-    assert not language_warnings("Батарея слабая.", ["ru"])

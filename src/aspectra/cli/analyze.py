@@ -3,24 +3,20 @@
 import sys
 from collections.abc import Iterable
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-import aspectra
 from aspectra.atomic import check_destination
 from aspectra.cli.console import notice
+from aspectra.cli.model import load_model, model_flags
 from aspectra.cli.reading import read_options, reading_flags
-from aspectra.cli.report import REPORT_FLAGS, report_flags
+from aspectra.cli.report import report_flags, report_for
 from aspectra.errors import InputError
 from aspectra.inputs.category_file import read_categories
 from aspectra.inputs.opening import STDIN
 from aspectra.inputs.reviews import Review, Reviews, Survey
 from aspectra.results.writing import output_ending, write_results
-from aspectra.types import MAX_CHARACTERS
-
-if TYPE_CHECKING:
-    from aspectra.report.building import Report
 
 
 @click.command()
@@ -29,7 +25,7 @@ if TYPE_CHECKING:
 @click.option("-o", "--output", metavar="OUT", help="Write to a .jsonl, .csv, .tsv, .xlsx or .parquet file.")
 @click.option("--report", metavar="PAGE", help="Also write a report of complaints and praise, as .html.")
 @click.option("--limit", type=click.IntRange(1), metavar="N", help="Preview only the first N rows.")
-@click.option("--model", metavar="M", help="A model folder, or owner/name on the Hugging Face Hub.")
+@click.option("--language", metavar="L", help="The reviews' language, such as de.  [default: detected]")
 @click.option(
     "--aspects", metavar="A,B", multiple=True, help="Give the sentiment towards only these words or phrases."
 )
@@ -43,15 +39,7 @@ if TYPE_CHECKING:
 @click.option("--id-column", metavar="C", help="The column of ids, or 'none'.  [default: id or review_id]")
 @reading_flags
 @report_flags
-@click.option("--threads", type=click.IntRange(1), metavar="N", help="Cores to use.  [default: all]")
-@click.option(
-    "--max-characters",
-    type=click.IntRange(1),
-    default=MAX_CHARACTERS,
-    show_default=True,
-    metavar="N",
-    help="A longer text gets the status 'error'.",
-)
+@model_flags
 def analyze(inputs: tuple[str, ...], texts: tuple[str, ...], output: str | None, **flags: Any) -> None:
     """Find the aspects, opinions and sentiments in reviews.
 
@@ -71,12 +59,12 @@ def analyze(inputs: tuple[str, ...], texts: tuple[str, ...], output: str | None,
     if output is not None:
         output_ending(output)
         check_destination(output, filter(None, (*inputs, flags["categories_file"], flags["themes"])))
-    report = _report(flags, list(filter(None, (*inputs, flags["categories_file"], output))))
+    report = report_for(flags, list(filter(None, (*inputs, flags["categories_file"], output))))
     source = _source(inputs, texts, flags)
     reviews, survey = _looked_over(source)
     if report is not None and survey is not None:
         report.check_columns((review.source, review.fields) for review in reviews)
-    analyzer = aspectra.load(flags["model"], threads=flags["threads"], max_characters=flags["max_characters"])
+    analyzer = load_model(flags)
     run = Run(analyzer, options, reviews, survey)
 
     notices = []
@@ -98,18 +86,6 @@ def analyze(inputs: tuple[str, ...], texts: tuple[str, ...], output: str | None,
         notice(f"Stopped at --limit {flags['limit']}.")
     for message in notices:
         notice(message)
-
-
-def _report(flags: dict[str, Any], inputs: list[str]) -> "Report | None":
-    if flags["report"] is None:
-        if given := next((name for name in REPORT_FLAGS if flags[name] is not None), None):
-            raise InputError(f"--{given.replace('_', '-')} is for the report. Add --report report.html.")
-        return None
-    from aspectra.report.building import Report
-    from aspectra.report.facets import Columns
-
-    columns = Columns(flags["date_column"], flags["date_order"], flags["group_by"], flags["rating_column"])
-    return Report(flags["report"], columns, flags["themes"], inputs)
 
 
 def _source(inputs: tuple[str, ...], texts: tuple[str, ...], flags: dict[str, Any]) -> Iterable[Review]:
@@ -145,6 +121,7 @@ def _pipe_options(flags: dict[str, Any]) -> dict[str, Any]:
         "aspects": _names(flags["aspects"], "--aspects"),
         "categories": _names(flags["categories"], "--categories") if path is None else read_categories(path),
         "preset": flags["preset"],
+        "language": flags["language"],
         "explain": flags["explain"],
         "min_confidence": flags["min_confidence"],
     }

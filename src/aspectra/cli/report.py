@@ -1,12 +1,16 @@
 """`aspectra report`: saved results in, a page out."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from aspectra.cli.console import notice
+from aspectra.errors import InputError
 from aspectra.inputs.dates import DATE_ORDERS
+
+if TYPE_CHECKING:
+    from aspectra.report.building import Report
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -28,6 +32,19 @@ def report_flags(command: F) -> F:
     for flag in reversed(_FLAGS):
         command = flag(command)
     return command
+
+
+def report_for(flags: dict[str, Any], inputs: list[str]) -> "Report | None":
+    """The report that the flags of `aspectra analyze` ask for."""
+    if flags["report"] is None:
+        if given := next((name for name in REPORT_FLAGS if flags[name] is not None), None):
+            raise InputError(f"--{given.replace('_', '-')} is for the report. Add --report report.html.")
+        return None
+    from aspectra.report.building import Report
+    from aspectra.report.facets import Columns
+
+    columns = Columns(flags["date_column"], flags["date_order"], flags["group_by"], flags["rating_column"])
+    return Report(flags["report"], columns, flags["themes"], inputs)
 
 
 @click.command()
