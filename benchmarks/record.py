@@ -19,7 +19,7 @@ PROGRAM = str(Path(sys.executable).with_name("aspectra"))
 
 
 def cores() -> int:
-    from aspectra.analyzer import usable_cores
+    from aspectra.model.engine import usable_cores
 
     return usable_cores()
 

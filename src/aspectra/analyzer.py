@@ -15,7 +15,7 @@ from aspectra.errors import InputError
 from aspectra.model import folder
 from aspectra.model.categories import Categories, requested
 from aspectra.model.decoding import Ask, Batch, Options
-from aspectra.model.engine import Engine, OnnxEngine
+from aspectra.model.engine import Engine, OnnxEngine, usable_cores
 from aspectra.model.items import asks, checked_aspects, checked_text, in_text_order
 from aspectra.model.manifest import Manifest
 from aspectra.model.method import find_method
@@ -27,10 +27,6 @@ from aspectra.types import MAX_CHARACTERS, Aspect, Document, Input, Mention, Sta
 T = TypeVar("T")
 Aspects = Aspect | Iterable[Aspect]
 _WAVE_SEGMENTS = 8192
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def load(

@@ -40,7 +40,7 @@ def test_list_shows_makers_and_terms():
     assert re.search(
         r"^mams +atsa +en +train dev test +Jiang et al. 2019 +Apache-2.0", run("list").stdout, re.M
     )
-    listed = json.loads(run("list", "asqp-*", "--json").stdout)
+    listed = json.loads(run("list", "asqp-rest*", "--json").stdout)
     assert [(b["id"], b["restricted"]) for b in listed] == [("asqp-rest15", True), ("asqp-rest16", True)]
 
 

@@ -40,9 +40,9 @@ def test_results_are_frozen_and_survive_json_and_pickle(analyzer):
 
 def test_given_aspects_by_word_place_or_span(analyzer):
     document = analyzer(TEXT, aspects=[(31, 38), "FOOD", Span("food", 4, 8), (np.int64(4), np.int64(8))])
-    assert [(m.aspect.text, m.opinion, m.sentiment) for m in document.mentions] == [
-        ("food", None, "positive"),
-        ("service", None, "negative"),
+    assert [(m.aspect.text, m.opinion.text, m.sentiment) for m in document.mentions] == [
+        ("food", "excellent", "positive"),
+        ("service", "terrible", "negative"),
     ]
     assert analyzer(TEXT, aspects="food").mentions == analyzer(TEXT, aspects=(4, 8)).mentions != ()
     assert analyzer(TEXT, aspects=[]).mentions == ()

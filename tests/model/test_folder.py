@@ -8,7 +8,9 @@ import pytest
 import aspectra
 from aspectra import MissingExtraError, ModelError
 from aspectra.corpora import BENCHMARKS
+from aspectra.model.engine import usable_cores
 from aspectra.model.folder import BUNDLED, read_manifest
+from aspectra.model.manifest import FORMAT, GRAPHS
 from aspectra.train.recipe import read_recipe
 
 RECIPE = Path(__file__).parents[2] / "benchmarks" / "recipes" / "en-small.toml"
@@ -36,10 +38,10 @@ def edited(**changes):
         (lambda f: (f / "reader.onnx").unlink(), "reader.onnx is missing"),
         (lambda f: (f / "encoder.onnx").write_bytes(b"cut"), "encoder.onnx does not match its hash"),
         (lambda f: (f / "tokenizer.json").write_text("{}"), "tokenizer.json does not match"),
-        (edited(format=2, novelty=1), "too new"),
-        (edited(graphs=2), "too new"),
+        (edited(format=FORMAT + 1, novelty=1), "too new"),
+        (edited(graphs=GRAPHS + 1), "too new"),
         (edited(method="magic"), "unknown method 'magic'"),
-        (edited(method="dot"), "no generation settings"),
+        (edited(method="dot"), "generation"),
         (edited(thresholds={"mention": "high"}), "thresholds.mention"),
         (edited(languages=[]), "impossible"),
     ],
@@ -49,6 +51,30 @@ def test_a_damaged_or_too_new_folder_is_refused_by_name(copy, damage, message):
     with pytest.raises(ModelError, match=message) as caught:
         aspectra.load(copy)
     assert "my-model" in str(caught.value)
+
+
+def test_windows_line_ends_are_no_damage(copy):
+    for path in copy.glob("*.json"):
+        path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    assert read_manifest(copy, also=("network.json",)) == read_manifest(BUNDLED)
+
+
+@pytest.mark.parametrize(
+    ("files", "cores"),
+    [
+        ({"cpu.max": "150000 100000\n"}, 2),
+        ({"cpu.max": "max 100000\n"}, 16),
+        ({"cpu/cpu.cfs_quota_us": "50000\n", "cpu/cpu.cfs_period_us": "100000\n"}, 1),
+        ({"cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "100000\n"}, 16),
+        ({}, 16),
+    ],
+)
+def test_threads_follow_a_containers_quota(tmp_path, monkeypatch, files, cores):
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(16), raising=False)
+    (tmp_path / "cpu").mkdir()
+    for name, content in files.items():
+        (tmp_path / name).write_text(content)
+    assert usable_cores(tmp_path) == cores
 
 
 def test_an_unknown_model(tmp_path):
@@ -65,7 +91,10 @@ def test_a_name_on_the_hub(copy, tmp_path, monkeypatch):
     (repository / "refs").mkdir()
     (repository / "refs" / "main").write_text("0" * 40)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
-    assert aspectra.load("someone/reviews").name == "en-small-1"
+    assert aspectra.load("someone/reviews").name == BUNDLED.name
+    pinned = shutil.copytree(copy, repository / "snapshots" / ("1" * 40))
+    edited(name="pinned")(pinned)
+    assert aspectra.load("someone/reviews@" + "1" * 40).name == "pinned"
     with pytest.raises(ModelError, match="no folder 'someone/else'"):
         aspectra.load("someone/else")
 

@@ -40,7 +40,7 @@ class Optimist:
 def test_every_supported_task_is_scored():
     result = json.loads(json.dumps(evaluate(Optimist(), CORPUS).to_dict()))
     assert {task: s["recall"] for task, s in result["scores"].items()} == dict.fromkeys(
-        ("quad", "triplet", "tasd", "pair"), 0.5
+        ("quad", "triplet", "tasd", "pair", "overlap"), 0.5
     )
     assert (result["given"]["accuracy"], result["given"]["unanswered"]) == (0.5, 0)
     assert list(evaluate(Optimist(), replace(CORPUS, coverage=Coverage(opinions=False))).scores) == [

@@ -46,7 +46,7 @@ def serve(host: str, port: int, model: str | None, threads: int | None, **flags:
       curl localhost:8000/v1/analyze --json '{"texts": ["The soup was cold."]}'
     """
     require_extra("serve", "aspectra serve", "fastapi", "prometheus_client", "uvicorn")
-    from aspectra.analyzer import usable_cores
+    from aspectra.model.engine import usable_cores
     from aspectra.server.app import create_app
     from aspectra.server.process import listen, run
 

@@ -1,5 +1,7 @@
 """A model's graphs, behind an interface that torch can serve too."""
 
+import contextlib
+import math
 import os
 from pathlib import Path
 from typing import Protocol
@@ -51,3 +53,14 @@ class OnnxEngine:
     def run(self, graph: str, inputs: Arrays) -> Arrays:
         loaded, taken, made = self._graphs[graph]
         return dict(zip(made, loaded.run(made, {name: inputs[name] for name in taken}), strict=True))
+
+
+def usable_cores(limits: Path = Path("/sys/fs/cgroup")) -> int:
+    """The cores that this process may run on, or a container's quota if that is less."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):  # Versions 2 and 1.
+        with contextlib.suppress(OSError, ValueError):
+            quota, period = map(int, " ".join((limits / name).read_text() for name in names).split())
+            if quota > 0:
+                return min(cores, math.ceil(quota / period))
+    return cores

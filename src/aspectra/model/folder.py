@@ -17,7 +17,7 @@ from aspectra.types import SENTIMENTS
 
 BUNDLED = Path(__file__).parent.parent / "models" / "en-small-1"
 MANIFEST, TOKENIZER = "model.json", "tokenizer.json"
-_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*(?:@\w[\w./-]*)?")
 
 
 def find(model: str | os.PathLike[str] | None) -> Path:
@@ -39,17 +39,24 @@ def find(model: str | os.PathLike[str] | None) -> Path:
     )
 
 
+def hub_name(name: str) -> tuple[str, str]:
+    """The repository and the revision of "owner/name" or "owner/name@revision"."""
+    repository, _, revision = name.partition("@")
+    return repository, revision or "main"
+
+
 def _download(name: str) -> Path:
     require_extra(
         "hub", f"There is no folder '{name}', and fetching it from the Hugging Face Hub", "huggingface_hub"
     )
     import huggingface_hub
 
+    repository, revision = hub_name(name)
     try:
-        huggingface_hub.hf_hub_download(name, MANIFEST)  # Fail before fetching the weights of a stranger.
-        return Path(
-            huggingface_hub.snapshot_download(name, allow_patterns=["*.json", "*.onnx", "*.safetensors"])
-        )
+        # The manifest first, to fail before fetching the weights of a stranger.
+        huggingface_hub.hf_hub_download(repository, MANIFEST, revision=revision)
+        wanted = ["*.json", "*.onnx", "*.safetensors"]
+        return Path(huggingface_hub.snapshot_download(repository, revision=revision, allow_patterns=wanted))
     except Exception as error:  # The client's errors for a missing model and for no network share no base.
         raise ModelError(
             f"There is no folder '{name}', and no Aspectra model of that name could be fetched from the "
@@ -58,6 +65,8 @@ def _download(name: str) -> Path:
 
 
 def sha256(path: Path) -> str:
+    if path.suffix == ".json":  # Git on Windows changes line ends.
+        return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

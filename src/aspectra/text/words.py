@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Container, Sequence
+from functools import lru_cache
 from unicodedata import normalize
 
 import regex
@@ -36,7 +37,7 @@ def locate(text: str, *aspects: Aspect) -> dict[Span, Aspect]:
     places: dict[Span, Aspect] = {}
     for aspect in aspects:
         if isinstance(aspect, str):
-            for found in regex.finditer(_pattern(aspect), visible, regex.IGNORECASE):
+            for found in _pattern(aspect).finditer(visible):
                 if found[0]:
                     places[Span.of(text, offsets[found.start()], offsets[found.end()])] = aspect
         else:
@@ -44,7 +45,8 @@ def locate(text: str, *aspects: Aspect) -> dict[Span, Aspect]:
     return places
 
 
-def _pattern(phrase: str) -> str:
+@lru_cache(maxsize=20_000)
+def _pattern(phrase: str) -> "regex.Pattern[str]":
     """Whole words, with any spacing, either apostrophe, and accents encoded either way."""
 
     def spellings(letter: str) -> str:
@@ -55,7 +57,8 @@ def _pattern(phrase: str) -> str:
 
     words = ("".join(map(spellings, regex.findall(r"\X", word))) for word in plain(phrase)[0].split())
     edge, inner = rf"[\w--{_UNSPACED}]", r"\s+".join(words)
-    return rf"(?V1)(?:(?<!{edge})|(?!{edge})){inner}(?:(?!{edge})|(?<!{edge}))"
+    whole = rf"(?V1)(?:(?<!{edge})|(?!{edge})){inner}(?:(?!{edge})|(?<!{edge}))"
+    return regex.compile(whole, regex.IGNORECASE)
 
 
 def _checked_place(text: str, aspect: Span | tuple[int, int]) -> Span:

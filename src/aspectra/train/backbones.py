@@ -1,5 +1,7 @@
 """Loading a pretrained backbone from a folder or the Hugging Face Hub."""
 
+import re
+from pathlib import Path
 from typing import Any
 
 import transformers
@@ -15,6 +17,7 @@ from transformers import (
 )
 
 from aspectra.errors import InputError, ModelError
+from aspectra.model.folder import hub_name
 from aspectra.train.recipe import Backbone
 
 _T5 = ("t5", "mt5", "umt5")
@@ -24,12 +27,13 @@ def load_backbone(backbone: Backbone, writes: bool = False) -> tuple[PreTrainedM
     """An encoder, or with `writes` a model of the T5 family."""
     transformers.logging.set_verbosity_error()  # It would list every layer and head that is left behind.
     transformers.logging.disable_progress_bar()
+    name, revision = (backbone.name, "main") if Path(backbone.name).is_dir() else hub_name(backbone.name)
     try:
-        config = AutoConfig.from_pretrained(backbone.name)
-        tokenizer = AutoTokenizer.from_pretrained(backbone.name).backend_tokenizer
+        config = AutoConfig.from_pretrained(name, revision=revision)
+        tokenizer = AutoTokenizer.from_pretrained(name, revision=revision).backend_tokenizer
         _check_kind(config, backbone.name, writes)
         _shape(config, backbone)
-        model = _family(config).from_pretrained(backbone.name, config=config, dtype="float32")
+        model = _family(config).from_pretrained(name, revision=revision, config=config, dtype="float32")
     except InputError:
         raise
     except (OSError, ValueError, AttributeError) as error:
@@ -68,6 +72,14 @@ def freeze_embeddings(network: nn.Module, frozen: bool) -> None:
         if isinstance(model, PreTrainedModel):
             for table in filter(None, (model.get_input_embeddings(), model.get_output_embeddings())):
                 table.requires_grad_(not frozen)
+
+
+def freeze_layers(encoder: PreTrainedModel, count: int) -> None:
+    """The first `count` layers, and all that lies under them, so that no gradient need pass through them."""
+    for name, weight in encoder.named_parameters() if count else ():
+        layer = re.search(r"\blayers?\.(\d+)\.", name)
+        if name.startswith("embeddings.") or (layer and int(layer[1]) < count):
+            weight.requires_grad_(False)
 
 
 def _family(config: PreTrainedConfig) -> Any:

@@ -86,7 +86,9 @@ def autocast(precision: str, device: torch.device) -> torch.autocast:
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
         native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-    return torch.autocast(device.type, torch.bfloat16, native if precision == "auto" else precision == "bf16")
+    # With its cache, older torch reuses a weight that was cast under `no_grad`, which then learns nothing.
+    enabled = native if precision == "auto" else precision == "bf16"
+    return torch.autocast(device.type, torch.bfloat16, enabled, cache_enabled=False)
 
 
 def rate_factor(step: int, steps: int, warmup: float) -> float:

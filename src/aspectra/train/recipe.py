@@ -49,10 +49,13 @@ class Backbone:
     layers: int = 0
     """Keep only this many of its first layers; 0 keeps all."""
     freeze_embeddings: bool = True
+    freeze_layers: int = 0
+    """Leave this many of its first layers as they are. Each then costs a third as much."""
     dropout: float | None = None
 
     def __post_init__(self) -> None:
         not_negative("backbone.layers", self.layers)
+        not_negative("backbone.freeze_layers", self.freeze_layers)
         require(
             0 <= (self.dropout or 0) < 1, f"backbone.dropout must be from 0 to below 1, not {self.dropout}."
         )

@@ -49,7 +49,7 @@ class Run(ABC, Generic[R, N]):
         self.recipe, self.console = recipe, console
         self.corpora = load_corpora(recipe, lambda data, split: self.narrowed(load(data, split)))
         self._watched = [load(data, "test") for data in recipe.selection.watch]
-        self.start = start(recipe, self.build)
+        self.start = start(recipe, self.corpora.train, self.build)
         self.network: N = self.start.network
         coverages = (self.start.manifest.coverage, *(corpus.coverage for corpus in self.corpora.train))
         coverage = Coverage(*map(any, zip(*map(astuple, coverages), strict=True)))
