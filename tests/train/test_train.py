@@ -247,7 +247,7 @@ def test_a_failed_write_leaves_the_old_folder_and_a_good_one_keeps_other_files(t
     ("change", "message"),
     [
         (("epochs", "epoch"), "'schedule.epoch' is not a setting. Did you mean 'epochs'"),
-        (("epochs = 25", "epochs = 'many'"), "'schedule.epochs' must be a whole number"),
+        (("epochs = 25", "epochs = 'many'"), "got `str` - at `schedule.epochs`"),
         (("epochs = 25", "epochs = 0"), "epochs must be above 0"),
         (("levels = 2", "levels = 3"), "levels is 3, but must be from 1 to the backbone's 2 layers"),
         (("freeze_embeddings = false", "layers = 5"), "layers is 5"),
