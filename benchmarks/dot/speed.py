@@ -40,8 +40,8 @@ def main(bench: Bench) -> None:
 
 def _with_views(folder: Path, views: int) -> Any:
     """An MvP model that votes over more views than it was trained on, which costs the same time."""
-    from aspectra.analyzer import Analyzer, usable_cores
-    from aspectra.model.engine import OnnxEngine
+    from aspectra.analyzer import Analyzer
+    from aspectra.model.engine import OnnxEngine, usable_cores
     from aspectra.model.folder import read_manifest, read_tokenizer
 
     manifest = read_manifest(folder)

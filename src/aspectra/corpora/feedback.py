@@ -33,7 +33,7 @@ def fingerprint(review: str) -> str:
 
 def label_files(language: str) -> list[Traversable]:
     folder = resources.files("aspectra.corpora") / "feedback_labels"
-    return sorted((file for file in folder.iterdir() if file.name.startswith(f"{language}-")), key=str)
+    return sorted((file for file in folder.iterdir() if file.name.startswith(language)), key=str)
 
 
 def read_sentences(
@@ -61,3 +61,9 @@ def _label(stored: str, text: str) -> tuple[Mention, str | None]:
     aspect, opinion = (None if at == "_" else Span.of(text, *map(int, at.split(":"))) for at in terms)
     mention = Mention(aspect, opinion, category, _SENTIMENTS[mark[1]], kind=_KINDS[mark[0]])
     return mention, None if issue == "_" else issue
+
+
+def written_sentences() -> list[Example]:
+    """Those of all languages. They come with the package, so they need no download."""
+    files = (file for file in label_files("") if WRITTEN in file.name)
+    return [sentence.example for sentence in read_sentences(files, None, lambda _: ())]

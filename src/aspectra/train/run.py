@@ -16,9 +16,11 @@ from transformers import PreTrainedModel
 
 from aspectra.analyzer import Analyzer
 from aspectra.corpora import BENCHMARKS, load_corpus
+from aspectra.errors import InputError
 from aspectra.model.engine import Engine, OnnxEngine
 from aspectra.model.folder import TOKENIZER
 from aspectra.model.manifest import FORMAT, GRAPHS, Manifest
+from aspectra.results.reading import read_results
 from aspectra.text.messages import counted, printable
 from aspectra.train.checkpoint import Checkpoint
 from aspectra.train.dataset import Dataset, Loader, SoftCorpus, load_corpora
@@ -196,8 +198,18 @@ class Run(ABC, Generic[R, N]):
             if isinstance(corpus, SoftCorpus):
                 texts = f"; texts from {known.credit}" if known else ""
                 credit["credit"] = f"model-labelled by {corpus.teacher}{texts}"
+            elif not known and (models := _models_behind(source.data)):
+                credit["credit"] = f"model-labelled by {', '.join(models)}"
             credited.append(entry | credit | ({"credit": source.labelled_by} if source.labelled_by else {}))
         return credited
+
+
+def _models_behind(path: str) -> list[str]:
+    """The models whose results a file of labels holds, corrected or not."""
+    try:
+        return sorted({record.model for record in read_results(path)} - {"", "labels"})
+    except InputError:  # It is no results file.
+        return []
 
 
 def rounded(scores: Scores) -> Scores:

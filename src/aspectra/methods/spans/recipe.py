@@ -48,12 +48,15 @@ class SpansRecipe(Recipe):
     """[pattern, broad category] rules. The first pattern found in a set's own name decides; "" means none."""
     note: str = ""
     """A sentence for the card about the category rules, such as who wrote them."""
+    rehearse: float = 0.5
+    """In fine-tuning a model that has kinds, how many known sentences join each of the data's."""
     model: ExtractorConfig = field(default_factory=ExtractorConfig)
     variation: Variation = field(default_factory=Variation)
     naming: Teaching = field(default_factory=Teaching)
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        not_negative("rehearse", self.rehearse)
         for rule in self.categories:
             require(len(rule) == 2, f"A category rule is [pattern, category], not {list(rule)}.")
             try:

@@ -9,6 +9,7 @@ from tokenizers import Tokenizer
 from transformers import PreTrainedModel
 
 from aspectra.corpora import load_corpus
+from aspectra.corpora.feedback import WRITTEN, written_sentences
 from aspectra.errors import InputError
 from aspectra.methods.spans.category_loss import CategoryLoss
 from aspectra.methods.spans.category_teacher import MeaningLoss, Teacher, teach
@@ -29,7 +30,7 @@ from aspectra.train.backbones import load_backbone
 from aspectra.train.dataset import Dataset, Loader
 from aspectra.train.graphs import Graphs
 from aspectra.train.loop import Task
-from aspectra.train.recipe import Backbone, Schedule
+from aspectra.train.recipe import Backbone, Schedule, Source
 from aspectra.train.run import MAIN, Run
 from aspectra.train.selection import DevRun, FoundRun
 from aspectra.types import Corpus, Coverage
@@ -44,12 +45,16 @@ class SpansRun(Run[SpansRecipe, Extractor]):
     def __init__(self, recipe: SpansRecipe, name: str, console: Console, load: Loader = load_corpus) -> None:
         super().__init__(recipe, name, console, load)
         if self.start.folder:
-            _restyle(self.network, len(recipe.styles))
+            _restyle(self.network, len(self.recipe.styles))
         if self.manifest.coverage.kinds:
             self.network.add_kinds()
         self._teacher = _teacher(recipe, self.network)
         self._categories = CategoryLoss(
-            recipe, self.dataset.units, self.segmenter, self.network.naming, self.manifest.thresholds.category
+            self.recipe,
+            self.dataset.units,
+            self.segmenter,
+            self.network.naming,
+            self.manifest.thresholds.category,
         )
         self.manifest = replace(
             self.manifest, categories=self._categories.defaults or self.manifest.categories
@@ -77,7 +82,29 @@ class SpansRun(Run[SpansRecipe, Extractor]):
         return self.recipe.selection.task or (OVERLAP if self.manifest.own.pooled else "")
 
     def prepared(self) -> Dataset:
+        if self.start.manifest.coverage.kinds and self.recipe.rehearse:
+            self._add_rehearsal()
         return Dataset(self.recipe, self.corpora, self.segmenter, self.network.config.max_span_words)
+
+    def _add_rehearsal(self) -> None:
+        """Mix in known sentences, or a small set would wear off the kinds, the languages and the silence.
+
+        Beside labels without kinds they keep a style of their own, so that those labels' conventions win.
+        """
+        known = (
+            replace(e, mentions=tuple(replace(m, category=None) for m in e.mentions))
+            for e in written_sentences()
+        )
+        corpus = Corpus(
+            "the feedback corpus's written sentences", tuple(known), Coverage(categories=False, kinds=True)
+        )
+        share = sum(len(own.examples) for own in self.corpora.train) / len(corpus.examples)
+        if share < 1:
+            style = self.recipe.styles[0] if self.corpora.train[0].coverage.kinds else WRITTEN
+            credit = "model-written and model-labelled for Aspectra"
+            source = Source(WRITTEN, self.recipe.rehearse * share, style, labelled_by=credit)
+            self.recipe = replace(self.recipe, sources=(*self.recipe.sources, source))
+            self.corpora = replace(self.corpora, train=(*self.corpora.train, corpus))
 
     def stages(self) -> Iterator[tuple[str, Task, Schedule]]:
         meanings, weight = None, self.recipe.naming.keep
