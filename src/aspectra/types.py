@@ -39,6 +39,14 @@ KINDS = tuple(Kind)
 """The order of every model's kind outputs."""
 
 
+class Meaning(_PlainEnum):
+    """What a column of a form asks for."""
+
+    PROS = "pros"
+    CONS = "cons"
+    WISHES = "wishes"
+
+
 class Status(_PlainEnum):
     OK = "ok"
     EMPTY = "empty"
@@ -60,6 +68,25 @@ class Span:
 
     def to_dict(self) -> dict[str, Any]:
         return {"text": self.text, "start": self.start, "end": self.end}
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """The piece `text[start:end]` of a row's text, which came from `column`."""
+
+    column: str
+    start: int
+    end: int
+    meaning: Meaning | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        meaning = self.meaning and str(self.meaning)
+        return {"column": self.column, "start": self.start, "end": self.end, "meaning": meaning}
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Self:
+        meaning = Meaning(data["meaning"]) if data.get("meaning") else None
+        return cls(data["column"], data["start"], data["end"], meaning)
 
 
 @dataclass(frozen=True, slots=True)

@@ -46,7 +46,9 @@ class Fake:
             )
             for found in re.finditer(r"(good|bad) (\S+)", text)
         )
-        return Document(text, mentions, warnings=("language: German",) if "Akku" in text else ())
+        if "Akku" in text:
+            return Document(text, warnings=("language: German",), language="de")
+        return Document(text, mentions)
 
 
 def interrupt():
@@ -97,9 +99,9 @@ def test_a_table_becomes_json_lines_and_a_summary(fake):
     assert rest[1]["text"] == "009,3,a,b"
     for told in (
         "column 'Review'",
-        "5 rows: 2 analysed, 2 empty, 1 error. 1 mention.",
+        "5 rows: 1 analysed, 1 in other languages, 2 empty, 1 error. 1 mention.",
         "1 blank line",
-        "1 row in a language other than",
+        "Left out 1 row in a language other than the model's (en): de 1.",
         "row 3: line 5 has 4 cells",
         "row 5: line 7 has only 2 of 3",
     ):
@@ -134,7 +136,7 @@ def test_several_files_keep_their_names_rows_and_ids(fake):
 def test_a_terminal_gets_a_table_that_text_cannot_act_on(fake, monkeypatch):
     monkeypatch.setattr("aspectra.cli.run.stdout_is_terminal", lambda: True)
     shown = analyze("--text", "bad \x1b]0;x\x07[red]mug\udc80", "--text", "Monday", color=True).stdout
-    assert re.search(r"\\x1b\]0;x\\x07\[red\]mug\\udc80 +bad +negative +0.90 +quality", shown)
+    assert re.search(r"\\x1b\]0;x\\x07\[red\]mug\\udc80 +bad +negative +opinion +0.90 +quality", shown)
     assert "(no mentions)" in shown
     assert "\x1b]" not in shown
 
@@ -152,6 +154,7 @@ def test_flags_reach_the_analyzer(fake):
         "aspects": ["lid", "battery life"],
         "categories": {"price": "cost", "fit": None},
         "preset": None,
+        "language": None,
         "explain": True,
         "min_confidence": 0.4,
     }
@@ -247,7 +250,7 @@ def test_a_killed_run_ends_with_the_same_rows(fake, long_file):
     assert Path("out.jsonl").read_bytes() == analyze("in.csv").stdout_bytes
 
 
-@pytest.mark.parametrize(("room", "resumed"), [(2000, 4), (4500, 12)], ids=["analysing", "writing"])
+@pytest.mark.parametrize(("room", "resumed"), [(2200, 4), (5200, 12)], ids=["analysing", "writing"])
 def test_a_full_disk_destroys_nothing(fake, long_file, room, resumed):
     Path("in.csv").write_text(Path("in.csv").read_text().replace("STOP", "Fine"))
     Path("out.xlsx").write_text("old")

@@ -25,8 +25,26 @@ each_ending = pytest.mark.parametrize("ending", ["jsonl", "csv", "tsv", "xlsx", 
 
 @each_ending
 def test_results_open_whole(ending):
-    assert [record.to_dict() for record in read_results(STORED / f"results.{ending}")] == LINES
+    added = {"kind": "opinion", "quote": None}
+    assert [record.to_dict() for record in read_results(STORED / f"results.{ending}")] == [
+        {
+            **line,
+            "schema": 2,
+            "language": None,
+            "parts": [],
+            "mentions": [m | added for m in line["mentions"]],
+        }
+        for line in LINES
+    ]
     assert [line["status"] for line in LINES] == ["ok", "ok", "ok", "empty", "ok", "error", "ok"]
+
+
+def test_columns_that_became_ours_are_still_the_users_in_schema_1(tmp_path):
+    table = (STORED / "results.csv").read_bytes()
+    (tmp_path / "old.csv").write_bytes(table.replace(b"date,product,rating", b"language,kind,input_quote", 1))
+    first = next(read_results(tmp_path / "old.csv"))
+    assert first.fields == {"language": "2025-01-03", "kind": "Kettle", "input_quote": "2", "status": "new"}
+    assert (first.document.language, first.document.mentions[0].kind) == (None, "opinion")
 
 
 @each_ending

@@ -9,12 +9,13 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from aspectra import Document, Explanation, InputError, Mention, Sentiment, Span, Status
+from aspectra import Document, Explanation, InputError, Kind, Mention, Sentiment, Span, Status
 from aspectra.atomic import atomic_path, check_destination
 from aspectra.results import xlsx as xlsx_results
 from aspectra.results.reading import read_results
 from aspectra.results.records import Record
 from aspectra.results.writing import write_results
+from aspectra.types import Meaning, Part
 
 ENDINGS = [".jsonl", ".csv", ".tsv", ".xlsx", ".parquet"]
 SCORES = {"positive": 0.01, "neutral": 0.02, "negative": 0.97}
@@ -61,6 +62,21 @@ def test_records_come_back_as_written(tmp_path, ending):
     assert list(read_results(saved(tmp_path, ending, records))) == records
 
 
+@pytest.mark.parametrize("ending", ENDINGS)
+def test_kinds_quotes_languages_and_parts_come_back(tmp_path, ending):
+    text = "Gut\n= mehr Tee, bitte"
+    wish = Mention(
+        Span.of(text, 11, 14), None, None, Sentiment.NEUTRAL, kind=Kind.REQUEST, quote=Span.of(text, 4, 14)
+    )
+    parts = (Part("Titel", 0, 3), Part("Wunsch", 4, 21, Meaning.WISHES))
+    fields = {"language": "DE", "kind": "tea", "quote": "Q-1", "parts": "2"}
+    records = [Record(Document(text, (wish,), language="de"), "a.csv", 1, "m", fields, parts)]
+    assert list(read_results(saved(tmp_path, ending, records))) == records
+    (row,) = csv_rows(saved(tmp_path, ".csv", records))
+    shown = [row[name] for name in ("kind", "quote", "language", "input_language", "text_column", "schema")]
+    assert shown == ["request", "'= mehr Tee", "de", "DE", "Wunsch", "2"]
+
+
 PIECES = [
     *"='+-@\t\r\n \",;\\\x00\x1b\x85\ufeff\uffff\udfff\udc80😀a1",
     "_x000D_",
@@ -85,8 +101,8 @@ def test_the_json_line_is_the_documented_one():
     mention = Mention(Span("scones", 4, 10), Span("Dry", 0, 3), "quality", Sentiment.NEGATIVE, 0.93, SCORES)
     line = Record(Document("Dry scones.", (mention,), "A-17"), "r.csv", 17, "m", {"rating": "2"}).to_line()
     assert line.startswith(
-        b'{"schema": 1, "model": "m", "source": "r.csv", "row": 17, "id": "A-17", "fields": {"rating": "2"}, '
-        b'"text": "Dry scones.", "status": "ok", "warnings": [], "mentions": [{"aspect": {"text": "scones", '
+        b'{"schema": 2, "model": "m", "source": "r.csv", "row": 17, "id": "A-17", "fields": {"rating": "2"}, '
+        b'"text": "Dry scones.", "status": "ok", "language": null, "warnings": [], "mentions": [{"aspect": '
     )
 
 
@@ -153,7 +169,11 @@ def test_results_that_were_sorted_and_saved_by_a_spreadsheet_still_read(tmp_path
     ("ending", "damage", "message"),
     [
         (".jsonl", lambda text: text[:-9], "damaged: line 2"),
-        (".jsonl", lambda text: text.replace('"schema": 1', '"schema": 2'), "upgrade"),
+        (".jsonl", lambda text: text.replace('"schema": 2', '"schema": 3'), "upgrade"),
+        (".jsonl", lambda text: text.replace("0.93", "null"), "line 1.*confidence cannot be null"),
+        (".jsonl", lambda text: text.replace('"quality"', "[]"), "category cannot be"),
+        (".jsonl", lambda text: text.replace('"start": 6', '"start": "6"'), "start cannot be"),
+        (".jsonl", lambda text: text.replace("Dry tea", "So dry a tea"), "not at its offsets"),
         (".jsonl", lambda text: text.replace('"negative",', '"sad",'), "line 1"),
         (".jsonl", lambda text: json.dumps({"text": "a"}), "aspectra analyze"),
         (".csv", lambda text: "id,text\n1,Good tea\n", "aspectra analyze"),

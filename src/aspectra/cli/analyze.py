@@ -81,7 +81,7 @@ def analyze(inputs: tuple[str, ...], texts: tuple[str, ...], output: str | None,
             if output is None and not stdout_is_terminal():
                 print_lines(journal.records())
     if isinstance(source, Reviews):
-        notice(run.tally.summary(analyzer.languages, source.blank_rows))
+        notice(run.tally.summary(source.blank_rows))
     if run.tally.rows == flags["limit"]:
         notice(f"Stopped at --limit {flags['limit']}.")
     for message in notices:

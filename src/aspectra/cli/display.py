@@ -17,15 +17,22 @@ from aspectra.types import Explanation, Mention, Sentiment, Span
 T = TypeVar("T")
 
 _COLOURS = {Sentiment.POSITIVE: "green", Sentiment.NEUTRAL: "yellow", Sentiment.NEGATIVE: "red"}
-_HEADINGS = ("aspect", "opinion", "sentiment", "confidence", "category")  # Last, as names can be long.
+_HEADINGS = (
+    "aspect",
+    "opinion",
+    "sentiment",
+    "kind",
+    "confidence",
+    "category",
+)  # Category names can be long.
 _SECONDS_BETWEEN_LINES = 30
 
 
 def print_table(records: Iterable[Record]) -> None:
     """Each review on a line, with its mentions below it. Fixed widths let rows appear as they are ready."""
     screen = shutil.get_terminal_size().columns
-    term = min(28, max(12, (screen - 42) // 2))
-    widths = (term, term, 9, 10, 0)
+    term = min(28, max(12, (screen - 51) // 2))
+    widths = (term, term, 9, 7, 10, 0)
     source = None
     for record in records:
         if source is None:
@@ -35,12 +42,16 @@ def print_table(records: Iterable[Record]) -> None:
         source = record.source
         document = record.document
         label = record.row if document.id is None else document.id
-        heading = _one_line(f"{label}: {document.text[:2000]}")
+        language = f" ({document.language})" if document.language else ""
+        pieces = [f"[{part.column[:30]}] {document.text[part.start : part.end]}" for part in record.parts]
+        heading = _one_line(f"{label}{language}: {(' '.join(pieces) or document.text)[:2000]}")
         if cell_len(heading) > 2 * screen:
             heading = set_cell_size(heading, 2 * screen - 4) + "..."
         lines = [click.style(heading, dim=True)]
         for mention in document.mentions:
             lines.append(click.style(_aligned(_cells(mention), widths), fg=_COLOURS[mention.sentiment]))
+            if mention.quote:
+                lines.append(click.style(f'    "{_one_line(mention.quote.text)}"', dim=True))
             if mention.explanation and mention.explanation.tokens:
                 lines.append(f"    {_explained(mention.explanation)}")
         if document.error:
@@ -83,6 +94,7 @@ def _cells(mention: Mention) -> tuple[str, ...]:
         term(mention.aspect),
         term(mention.opinion),
         mention.sentiment,
+        mention.kind,
         f"{mention.confidence:.2f}",
         category,
     )

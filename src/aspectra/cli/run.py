@@ -37,7 +37,7 @@ class Run:
         require_aspects(analyzer, options["aspects"])
         self._analyzer, self._options, self._reviews, self._survey = analyzer, options, reviews, survey
         self._total = None if survey is None else survey.count
-        self.tally = Tally()
+        self.tally = Tally(analyzer.languages)
 
     def show(self) -> None:
         """Send each result to standard output as soon as it is ready."""

@@ -12,9 +12,11 @@ _LISTED = 5
 
 
 class Tally:
-    def __init__(self) -> None:
+    def __init__(self, languages: Sequence[str]) -> None:
+        self._languages = languages
+        self._foreign: Counter[str] = Counter()
         self._statuses: Counter[Status] = Counter()
-        self._mentions = self._foreign = self._faulty = 0
+        self._mentions = self._faulty = 0
         self._errors: list[str] = []
         self._faults: list[str] = []
 
@@ -25,7 +27,9 @@ class Tally:
         self._mentions += len(document.mentions)
         if document.error and len(self._errors) < _LISTED:
             self._errors.append(f"{where}: {document.error}")
-        self._foreign += any(warning.startswith("language:") for warning in document.warnings)
+        foreign = document.language and self._languages and document.language not in self._languages
+        if foreign and document.status == Status.OK:
+            self._foreign[str(document.language)] += 1
         for fault in (warning for warning in document.warnings if warning.startswith(INPUT_WARNING)):
             self._faulty += 1
             if len(self._faults) < _LISTED:
@@ -35,19 +39,21 @@ class Tally:
     def rows(self) -> int:
         return self._statuses.total()
 
-    def summary(self, languages: Sequence[str], blank_rows: int) -> str:
-        errors = self._statuses[Status.ERROR]
+    def summary(self, blank_rows: int) -> str:
+        errors, foreign = self._statuses[Status.ERROR], self._foreign.total()
         lines = [
-            f"{counted(self.rows, 'row')}: {self._statuses[Status.OK]:,} analysed, "
-            f"{self._statuses[Status.EMPTY]:,} empty, {counted(errors, 'error')}. "
+            f"{counted(self.rows, 'row')}: {self._statuses[Status.OK] - foreign:,} analysed, "
+            + (f"{foreign:,} in other languages, " if foreign else "")
+            + f"{self._statuses[Status.EMPTY]:,} empty, {counted(errors, 'error')}. "
             f"{counted(self._mentions, 'mention')}."
         ]
         if blank_rows:
             lines.append(f"Passed over {counted(blank_rows, 'blank line')}.")
-        if self._foreign:
+        if foreign:
+            found = ", ".join(f"{code} {count:,}" for code, count in self._foreign.most_common(_LISTED))
             lines.append(
-                f"Warning: {counted(self._foreign, 'row')} in a language other than the model's "
-                f"({', '.join(languages)}). Results for such text are unreliable."
+                f"Left out {counted(foreign, 'row')} in a language other than the model's "
+                f"({', '.join(self._languages)}): {found}{', ...' * (len(self._foreign) > _LISTED)}."
             )
         lines += _listed("read despite a fault", self._faults, self._faulty)
         lines += _listed(

@@ -14,7 +14,7 @@ from aspectra.errors import InputError
 from aspectra.inputs.columns import find_column, match_column
 from aspectra.inputs.dates import DATE_ORDERS, parse_dates
 from aspectra.inputs.rows import cell_text
-from aspectra.report.ratings import mostly_ratings, read_ratings
+from aspectra.report.ratings import mostly_ratings, read_ratings, scale_of
 from aspectra.text.messages import counted
 
 MAX_GROUPS = 20
@@ -67,6 +67,8 @@ class Facets:
     group_names: Sequence[str]
     group_column: str | None
     notices: Sequence[str]
+    scale: tuple[float, float] | None = None
+    """The lowest and highest rating that could be given, or None without ratings."""
 
 
 class FacetReader:
@@ -105,7 +107,7 @@ class FacetReader:
         self._account(rating, ~np.isnan(ratings), "rating", "--rating-column")
         names, groups = _numbered(self._values(group))
         self._account(group, groups >= 0, "product", "--group-by")
-        return Facets(days, groups, ratings, names, group, self._notices)
+        return Facets(days, groups, ratings, names, group, self._notices, scale_of(ratings))
 
     def _is_candidate(self, name: str) -> bool:
         named = (self._columns.date, self._columns.group, self._columns.rating)

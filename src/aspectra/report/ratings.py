@@ -32,6 +32,15 @@ def read_ratings(cells: Sequence[str], notices: list[str]) -> NDArray[np.float64
     return np.array(ratings)
 
 
+def scale_of(ratings: NDArray[np.float64]) -> tuple[float, float] | None:
+    """The smallest usual scale that holds `ratings`."""
+    given = ratings[np.isfinite(ratings)]
+    if not given.size:
+        return None
+    top = next((top for top in (5, 10, 100) if given.max() <= top), given.max())
+    return float(given.min() >= 1 and top <= _SMALL_SCALE), float(top)
+
+
 def _rating(cell: str) -> tuple[float, int]:
     """Its value, and what that is out of, or 0 if the cell does not say."""
     found = _RATING.fullmatch(cell.lower().replace("\ufe0f", ""))

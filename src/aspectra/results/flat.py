@@ -8,8 +8,9 @@ from typing import Any
 from aspectra.errors import InputError
 from aspectra.inputs.rows import cell_text
 from aspectra.results.records import SCHEMA, Record, check_schema
-from aspectra.types import SENTIMENTS, Document, Explanation, Mention, Sentiment, Span, Status
+from aspectra.types import SENTIMENTS, Document, Explanation, Kind, Mention, Part, Sentiment, Span, Status
 
+_SPANS = ("aspect", "opinion", "quote")
 _BEFORE_FIELDS: dict[str, type] = {"source": str, "row": int, "id": str}
 _AFTER_FIELDS: dict[str, type] = {
     "text": str,
@@ -17,19 +18,26 @@ _AFTER_FIELDS: dict[str, type] = {
     "opinion": str,
     "category": str,
     "sentiment": str,
+    "kind": str,
+    "quote": str,
+    "text_column": str,
     "confidence": float,
     **{f"score_{sentiment}": float for sentiment in SENTIMENTS},
-    **{f"{span}_{edge}": int for span in ("aspect", "opinion") for edge in ("start", "end")},
+    **{f"{span}_{edge}": int for span in _SPANS for edge in ("start", "end")},
     "explanation": str,
+    "parts": str,
+    "language": str,
     "status": str,
     "error": str,
     "warnings": str,
     "model": str,
     "schema": int,
 }
-_OURS = {**_BEFORE_FIELDS, **_AFTER_FIELDS}
+_SINCE_2 = {"kind", "quote", "quote_start", "quote_end", "text_column", "parts", "language"}
+_OURS = {2: {*_BEFORE_FIELDS, *_AFTER_FIELDS}, 1: {*_BEFORE_FIELDS, *_AFTER_FIELDS} - _SINCE_2}
+"""By schema: in schema 1, a column `language` is the user's."""
 # `input_text` is renamed as well as `text`, so that no two columns clash and the renaming can be undone.
-_CLASH = re.compile(f"(input_)*({'|'.join(_OURS)}|)", re.IGNORECASE)
+_CLASH = {schema: re.compile(f"(?i)(input_)*({'|'.join(names)}|)") for schema, names in _OURS.items()}
 
 REQUIRED = ("source", "row", "text", "sentiment", "status", "schema")
 
@@ -38,17 +46,20 @@ def layout(records: Iterable[Record]) -> dict[str, type]:
     """The columns that `records` need, in order, each with the type of its values."""
     ids: set[type] = set()
     fields: dict[str, set[type]] = {}
-    explained = False
+    unused = {"explanation", "parts", "text_column"}
     for record in records:
         ids.add(_kind(record.document.id))
         for name, value in record.fields.items():
             fields.setdefault(name, set()).add(_kind(value))
-        explained = explained or any(mention.explanation for mention in record.document.mentions)
+        if any(mention.explanation for mention in record.document.mentions):
+            unused.discard("explanation")
+        if record.parts:
+            unused -= {"parts", "text_column"}
     return {
         **_BEFORE_FIELDS,
         "id": _common(ids),
         **{_field_column(name): _common(kinds) for name, kinds in fields.items()},
-        **{name: kind for name, kind in _AFTER_FIELDS.items() if explained or name != "explanation"},
+        **{name: kind for name, kind in _AFTER_FIELDS.items() if name not in unused},
     }
 
 
@@ -62,13 +73,15 @@ def flatten(records: Iterable[Record], columns: Mapping[str, type]) -> Iterator[
             "row": record.row,
             "id": document.id,
             "text": document.text,
+            "parts": [part.to_dict() for part in record.parts] or None,
+            "language": document.language,
             "status": str(document.status),
             "error": document.error,
             "warnings": "\n".join(document.warnings) or None,
             "model": record.model,
             "schema": SCHEMA,
         }
-        for own in [_mention_cells(mention) for mention in document.mentions] or [{}]:
+        for own in [_mention_cells(mention, record) for mention in document.mentions] or [{}]:
             cells = shared | own
             yield [
                 None
@@ -85,7 +98,15 @@ def unflatten(rows: Sequence[Mapping[str, Any]]) -> Record:
     first = rows[0]
     if blank := next((name for name in ("row", "status", "schema") if not cell_text(first[name])), None):
         raise InputError(f"its column {blank!r} is empty. To add a mention, copy a whole row of its review")
-    check_schema(int(first["schema"]))
+    schema = max(1, int(first["schema"]))
+    check_schema(schema)
+    fields = {
+        name.removeprefix("input_") if _CLASH[schema].fullmatch(name) else name: value
+        for name, value in first.items()
+        if name not in _OURS[schema]
+    }
+    rows = [{name: row[name] for name in _OURS[schema] if name in row} for row in rows]
+    first = rows[0]
     text = cell_text(first["text"])
     warnings = cell_text(first.get("warnings"))
     document = Document(
@@ -95,17 +116,15 @@ def unflatten(rows: Sequence[Mapping[str, Any]]) -> Record:
         Status(first["status"]),
         tuple(warnings.split("\n")) if warnings else (),
         first.get("error") or None,
+        first.get("language") or None,
     )
-    fields = {
-        name.removeprefix("input_") if _CLASH.fullmatch(name) else name: value
-        for name, value in first.items()
-        if name not in _OURS
-    }
-    return Record(document, first["source"], int(first["row"]), cell_text(first.get("model")), fields)
+    parts = tuple(map(Part.from_dict, json.loads(first.get("parts") or "[]")))
+    model = cell_text(first.get("model"))
+    return Record(document, first["source"], int(first["row"]), model, fields, parts).checked()
 
 
 def _field_column(name: str) -> str:
-    return f"input_{name}" if _CLASH.fullmatch(name) else name
+    return f"input_{name}" if _CLASH[SCHEMA].fullmatch(name) else name
 
 
 def _kind(value: object) -> type:
@@ -117,15 +136,17 @@ def _common(kinds: set[type]) -> type:
     return next(iter(kinds)) if kinds in ({int}, {float}, {bool}) else str
 
 
-def _mention_cells(mention: Mention) -> dict[str, Any]:
+def _mention_cells(mention: Mention, record: Record) -> dict[str, Any]:
     cells: dict[str, Any] = {
         "category": mention.category,
         "sentiment": str(mention.sentiment),
+        "kind": str(mention.kind),
+        "text_column": record.column_of(mention),
         "confidence": mention.confidence,
         "explanation": mention.explanation and mention.explanation.to_dict(),
         **{f"score_{sentiment}": score for sentiment, score in mention.scores.items()},
     }
-    for name, span in (("aspect", mention.aspect), ("opinion", mention.opinion)):
+    for name, span in zip(_SPANS, (mention.aspect, mention.opinion, mention.quote), strict=True):
         if span is not None:
             cells |= {name: span.text, f"{name}_start": span.start, f"{name}_end": span.end}
     return cells
@@ -139,13 +160,13 @@ def _mention(row: Mapping[str, Any], text: str) -> Mention:
     def span(name: str) -> Span | None:
         start, end = number(f"{name}_start"), number(f"{name}_end")
         if start is None or end is None:
-            if row.get(name):
+            if row.get(name) and name != "quote":
                 raise InputError(
                     f"its {name} has no offsets, so keep the columns {name}_start and {name}_end"
                 )
             return None
         found = Span.of(text, int(start), int(end))
-        if found.text != row[name]:
+        if found.text != row.get(name, found.text):
             raise InputError(
                 f"its {name} {row[name]!r} is not at its offsets, so the row has been edited. Undo that, or "
                 f"correct {name}_start and {name}_end. To rename a theme, edit the report's themes file"
@@ -162,4 +183,6 @@ def _mention(row: Mapping[str, Any], text: str) -> Mention:
         1.0 if confidence is None else confidence,
         scores,
         Explanation.from_dict(json.loads(row["explanation"])) if row.get("explanation") else None,
+        Kind((row.get("kind") or Kind.OPINION).strip().lower()),
+        span("quote"),
     )

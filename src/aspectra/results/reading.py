@@ -101,6 +101,6 @@ def _review(cells: Mapping[str, Any]) -> int:
 def _explained(name: str, row: Row) -> Iterator[None]:
     try:
         yield
-    except (AttributeError, KeyError, TypeError, ValueError, OverflowError) as error:
+    except (AttributeError, KeyError, TypeError, ValueError, OverflowError, RecursionError) as error:
         reason = f"it has no {error}" if isinstance(error, KeyError) else error
         raise InputError(f"Cannot read {row.place} of {name} as a result: {reason}.") from None

@@ -23,8 +23,8 @@ _PIECE = 2_000  # Still fits a cell when every character has to be spelled out.
 _LONG_SHEET = "long cells"
 _POINTER = re.compile(r"\\u\{long cell (\d+)\}\Z")
 _PLAIN_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,10}|-?(0|[1-9][0-9]{0,7})\.(?!0000)[0-9]{0,5}[1-9]")
-_WIDTHS = {"text": 70, "aspect": 20, "opinion": 20, "category": 16}
-_ALWAYS_TEXT = ("text", "aspect", "opinion")
+_WIDTHS = {"text": 70, "aspect": 20, "opinion": 20, "category": 16, "quote": 45}
+_ALWAYS_TEXT = ("text", "aspect", "opinion", "quote")
 
 
 def write_xlsx(path: Path, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> list[str]:
