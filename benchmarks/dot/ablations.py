@@ -15,5 +15,7 @@ def main(bench: Bench) -> None:
 
 
 def results() -> str:
-    rows = ((name, *cells(small(name)), PAPER.get(name)) for name in ("DOT", *NAMES))
+    rows = (
+        (name, *cells(small(name)), PAPER.get(name)) for name in ("DOT", *NAMES) if small(name).finished()
+    )
     return table(("setting", *COLUMNS, "the paper's change"), rows)

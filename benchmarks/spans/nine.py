@@ -9,7 +9,9 @@ from runs import SEEDS, Bench, Spec, note
 
 from spans.common import float_and_int8
 
-SETS = (*QUOTED, "memd-laptop", "memd-books", "memd-clothing", "memd-hotel")
+# The better of two T5 baselines, where the DOT paper's own figures were not at hand.
+T5 = {"memd-laptop": 43.57, "memd-books": 41.71, "memd-clothing": 41.26, "memd-hotel": 69.22}
+SETS = (*QUOTED, *T5)
 MEANS = {
     "mean of ASQP and ACOS": (SETS[:4], tuple(map(fmean, zip(*map(QUOTED.get, SETS[:4]), strict=True)))),
     "mean of nine": (SETS, (50.34, 51.76, 52.28)),
@@ -39,12 +41,11 @@ def results() -> str:
     for data in SETS if found else ():
         own = found.get(data, {})
         strict = ranged(own["f1"], own["interval"]) if own else NOT_RUN
-        rows.append(
-            (f"`{data}`", strict, *map(own.get, ("int8", "filtered", *KINDS)), *QUOTED.get(data, [None] * 3))
-        )
+        quoted = (*QUOTED.get(data, [None] * 3), T5.get(data))
+        rows.append((f"`{data}`", strict, *map(own.get, ("int8", "filtered", *KINDS)), *quoted))
     for name, (sets, quoted) in MEANS.items():
         if found.keys() >= set(sets):
             means = (fmean(found[data][key] for data in sets) for key in ("f1", "int8", "filtered"))
-            rows.append((name, *means, *[None] * len(KINDS), *quoted))
-    others = ("Paraphrase, strict", "MvP, strict", "DOT, filtered")
+            rows.append((name, *means, *[None] * len(KINDS), *quoted, None))
+    others = ("Paraphrase, strict", "MvP, strict", "DOT, filtered", "a T5 baseline")
     return table(("test F1", "strict", "strict in int8", "filtered", *KINDS, *others), rows)

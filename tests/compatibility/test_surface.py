@@ -1,4 +1,4 @@
-"""The names that users' programs rely on are those of surface.txt. Add lines to it, and never remove one."""
+"""The names that users' programs rely on are those of surface.txt. A removal needs an upgrade step."""
 
 import dataclasses
 import enum
