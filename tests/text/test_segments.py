@@ -56,6 +56,37 @@ def test_sentences_are_the_same_across_the_splitters_chunks():
     }
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "**Nice desk.** Bad _chair_, *sadly*.",
+        "# Nice desk.\n> Bad `chair`, ~~sadly~~.",
+        "* ***Nice*** [desk](https://example.com/a_b).\n* **Bad *chair*, sadly.**",
+        "[h1]Nice desk.[/h1][b]Bad[/b] chair, sadly.",
+        "\x1b[1;32mNice\x1b[0m desk.\x1b[K \x1b[31mBad ch\x1b[01m\x1b[Kair\x1b(B\x1b[m, sadly.",
+    ],
+)
+def test_markup_and_colours_give_the_plain_texts_tokens(text):
+    segments = SEGMENTER(text)
+    assert [s.tokens for s in segments] == [s.tokens for s in SEGMENTER("Nice desk. Bad chair, sadly.")]
+    assert words(text)[0] == ["Nice", "desk", "."]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["5* hotel, 4* food", "f*** this sh**", "*** of *****", "a_b_c 2*3*4", "-_- ^_^", "~5~ #1 [sic](really)"],
+)
+def test_signs_that_are_no_markdown_stay(text):
+    assert plain(text)[0] == text
+
+
+@pytest.mark.parametrize("mark", ["!", "! ", "?!\n", "😡", "-=", "\n"])
+def test_a_flood_of_marks_costs_no_more_than_a_few(mark):
+    text = f"Nice desk {mark * 50_000}\nBad chair"
+    assert sum(len(segment.tokens) for segment in SEGMENTER(text)) < 120
+    assert words(text)[0][:2] == ["Nice", "desk"] and words(text)[-1] == ["Bad", "chair"]
+
+
 def test_emoji_are_told_from_words():
     assert [kind == EMOJI for kind in SEGMENTER("ok ❤️ 7 7️⃣ ℹ️ 🇫🇷")[0].kinds] == [
         False,

@@ -24,6 +24,7 @@ _KINDS = {"word": LETTERS, "emoji": EMOJI, "clitic": MARK, "mark": MARK}
 _WORD_TOKENS = 16
 _WORD_CHARACTERS = 80
 _JOINED = regex.compile(r"\p{Han}|(?<=\p{L}['’])")  # Words that are never written after a space.
+_FLOOD = regex.compile(r"([^\p{L}\p{N}]{32})([^\p{L}\p{N}]+)([^\p{L}\p{N}]{16})")
 _STRAIGHT = str.maketrans("’‘“”", "''\"\"")
 
 
@@ -67,6 +68,12 @@ class Segment:
         return Span.of(text, self.starts[first], self.ends[last])
 
 
+def _drained(flood: regex.Match[str]) -> str:
+    """A long run of marks or emoji says no more than its ends do, and would cost as much as words."""
+    kept = "\n" * ("\n" in flood[2])
+    return flood[1] + kept.ljust(len(flood[2])) + flood[3]
+
+
 class Segmenter:
     """Cuts texts into segments of at most `max_tokens` tokens, the same way in training and in use.
 
@@ -92,6 +99,7 @@ class Segmenter:
     def __call__(self, text: str, language: str | None = None) -> list[Segment]:
         """`language` has the rules for sentences. By default it is the model's first."""
         visible, offsets = plain(text)
+        visible = _FLOOD.sub(_drained, visible)
         found = list(WORD.finditer(visible))
         starts = [match.start() for match in found]
         cuts = {bisect_left(starts, start) for start in sentence_starts(visible, language or self._language)}
