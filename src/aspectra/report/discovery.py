@@ -1,0 +1,220 @@
+"""Finding the issues among a file's points, and the themes among its terms. docs/issues.md explains how."""
+
+import zlib
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from types import MappingProxyType
+
+import numpy as np
+import regex
+
+from aspectra.model.vectors import VERDICT, Rows, load_vectors, unit, words
+from aspectra.report.clustering import NONE, Labels, centres_of, linked, members, nearest
+from aspectra.report.phrases import (
+    Point,
+    clearness,
+    is_plain,
+    language_of,
+    length,
+    main_language,
+    quote_of,
+    wordings,
+)
+
+__all__ = ["Discovery", "Issue", "Point", "discover", "group_terms"]
+
+# Cosines, all chosen on the delivery reviews and the dev sets.
+_EMPTY = 0.6
+"""With the verdict axis, over which a point names nothing."""
+_LINKED = 0.33
+"""The mean between the points of two groups that join."""
+_SAME_ISSUE = 0.7
+"""Between the centres of two groups that are one issue."""
+_MEMBER = 0.45
+"""Of a point with the centre of its issue."""
+_PINNED = 0.45
+_PIN_BONUS = 0.1
+_SAME_THEME = 0.78
+
+_CENTRING = 0.7
+_SAMPLE = 5000
+_ROUNDS = 3
+_MOST_ISSUES = 200
+_MOST_THEMES = 2000
+_CANDIDATES = 150
+_EXAMPLES = 8
+_CAPITALISED = regex.compile(r"(?<=\p{Ll}[,]? )\p{Lu}\p{Ll}\p{L}*")
+
+
+@dataclass(frozen=True)
+class Issue:
+    """`members` are places in the list of points. Given as `pinned`, `examples` find the issue again."""
+
+    name: str
+    members: list[int]
+    examples: tuple[str, ...]
+    pinned: bool
+
+
+@dataclass(frozen=True)
+class Discovery:
+    """`issues` are in order of their number of reviews. `verdicts` are points that name nothing to act on."""
+
+    issues: list[Issue]
+    verdicts: list[int]
+
+
+def discover(
+    points: Sequence[Point],
+    pinned: Mapping[str, Sequence[str]] = MappingProxyType({}),
+    *,
+    only_pinned: bool = False,
+    language: str | None = None,
+) -> Discovery:
+    """Group points of one side, such as complaints, by what they say. Their order makes no difference.
+
+    `pinned` gives issues by name and example phrases. These take their points first, and are all returned,
+    even if empty. The others are named in `language`, by default that of most of the reviews.
+    """
+    if not points:
+        return Discovery([Issue(name, [], tuple(pinned[name]), True) for name in pinned], [])
+    space = _Space(points)
+    specific = np.flatnonzero(~space.empty)
+    centres = _centres(space.rows[specific], space.weights[specific])
+    taken = _pin(space, pinned, centres)
+    issues = [
+        Issue(name, space.points_of(np.flatnonzero(taken == at)), tuple(pinned[name]), True)
+        for at, name in enumerate(pinned)
+    ]
+    if not only_pinned:
+        free = specific[taken[specific] == NONE]
+        if len(free) < len(specific):
+            centres = _centres(space.rows[free], space.weights[free])
+        language = language or main_language(space.reviews[:300])
+        for group in members(_assigned(space.rows[free], centres)):
+            if space.review_count(own := space.points_of(free[group])) > 1:
+                name, examples = _named(space, free[group], language, {i.name.casefold() for i in issues})
+                issues += [Issue(name, own, examples, False)] if name else []
+    issues.sort(key=lambda issue: (-space.review_count(issue.members), issue.name))
+    return Discovery(issues, space.points_of(np.flatnonzero(space.empty & (taken == NONE))))
+
+
+class _Space:
+    """A row for each distinct phrase, in an order that looks random and depends on the words alone."""
+
+    def __init__(self, points: Sequence[Point]) -> None:
+        self.points = points
+        self.reviews = sorted({point.text for point in points}, key=_shuffled)
+        said: dict[str, list[int]] = {}
+        for at, point in enumerate(points):
+            spans = quote_of(point), point.mention.aspect, point.mention.opinion
+            said.setdefault(" ".join(words(" ".join(s.text for s in spans if s))), []).append(at)
+        self.phrases = sorted(said, key=_shuffled)
+        self._points = [said[phrase] for phrase in self.phrases]
+        self.weights = np.array([len(own) for own in self._points], np.float32)
+        self.brands = _brands(self.reviews[:_SAMPLE], self.phrases[: 4 * _SAMPLE])
+
+        self.rows = self._read(self.phrases)
+        self.empty = self.rows[:, VERDICT] > _EMPTY
+        self.rows[:, VERDICT] = 0
+        # What all points share, such as the trade, tells no issue from another.
+        weights = self.weights * ~self.empty
+        self._mean = _CENTRING * (weights @ self.rows) / (weights.sum() + 50)
+        self.rows = self._centred(self.rows)
+
+    def embed(self, texts: Sequence[str]) -> Rows:
+        rows = self._read([" ".join(words(text)) for text in texts])
+        rows[:, VERDICT] = 0
+        return self._centred(rows)
+
+    def points_of(self, rows: Labels) -> list[int]:
+        return sorted(at for row in rows for at in self._points[row])
+
+    def speaker(self, row: int) -> Point:
+        """One of the points that say a row's phrase."""
+        return min((self.points[at] for at in self._points[row]), key=lambda p: (p.text, quote_of(p).start))
+
+    def review_count(self, points: Sequence[int]) -> int:
+        return len({self.points[at].review for at in points})
+
+    def _read(self, phrases: Sequence[str]) -> Rows:
+        kept = ([word for word in phrase.split() if word not in self.brands] for phrase in phrases)
+        return unit(load_vectors().sums(kept))
+
+    def _centred(self, rows: Rows) -> Rows:
+        rows[rows.any(1)] -= self._mean
+        return unit(rows)
+
+
+def _shuffled(text: str) -> tuple[int, str]:
+    return zlib.crc32(text.encode(errors="replace")), text
+
+
+def _brands(reviews: Sequence[str], phrases: Sequence[str]) -> frozenset[str]:
+    return frozenset()
+
+
+def _centres(rows: Rows, weights: Rows) -> Rows:
+    """Those of the issues: found in a sample, then moved to the middle of all the rows that they draw."""
+    groups = members(linked(rows[:_SAMPLE], weights[:_SAMPLE], _LINKED))
+    for _ in range(_ROUNDS):
+        groups = sorted(groups, key=lambda group: -weights[group].sum())[:_MOST_ISSUES]
+        groups = [group for group in groups if weights[group].sum() > 1]
+        sizes = np.array([weights[group].sum() for group in groups], np.float32)
+        twins = members(linked(centres_of(rows, weights, groups), sizes, _SAME_ISSUE))
+        centres = centres_of(rows, weights, [np.concatenate([groups[at] for at in own]) for own in twins])
+        groups = members(_assigned(rows, centres))
+    return centres
+
+
+def _assigned(rows: Rows, centres: Rows) -> Labels:
+    labels, cosines = nearest(rows, centres)
+    return np.where(cosines >= _MEMBER, labels, NONE)
+
+
+def _pin(space: _Space, pinned: Mapping[str, Sequence[str]], centres: Rows) -> Labels:
+    """The pinned issue of each row."""
+    if not pinned:
+        return np.full(len(space.rows), NONE)
+    anchors = np.array([unit(space.embed([name, *own]).sum(0)) for name, own in pinned.items()])
+    labels, cosines = nearest(space.rows, anchors)
+    return np.where((cosines >= _PINNED) & ~space.empty, labels, NONE)
+
+
+def _named(space: _Space, rows: Labels, language: str | None, used: set[str]) -> tuple[str, tuple[str, ...]]:
+    """The clearest of an issue's central phrases that is no name yet, and those that best cover the issue."""
+    centre = unit(space.weights[rows] @ space.rows[rows])
+    central = rows[np.argsort(-space.rows[rows] @ centre, kind="stable")]
+    sources = {
+        phrase: point
+        for point in map(space.speaker, central[:_CANDIDATES][::-1])
+        for phrase in sorted(wordings(point))
+    }
+    phrases = sorted(sources)
+    counts = Counter(word for row in rows[:1000] for word in set(space.phrases[row].split()))
+    vectors = space.embed(phrases)
+    scores = vectors @ centre + clearness(phrases, counts, len(rows[:1000]))
+    scores -= [0.2 * (not space.brands.isdisjoint(words(phrase))) for phrase in phrases]
+    ranked = [phrases[at] for at in np.argsort(-scores, kind="stable") if phrases[at].casefold() not in used]
+    native = (phrase for phrase in ranked if language_of(sources[phrase].text) == language)
+    name = next(native, ranked[0] if ranked else "")
+    fit = [phrase for phrase in ranked if is_plain(phrase) and length(phrase) <= 10]
+    return name, tuple(dict.fromkeys([name, *fit]))[:_EXAMPLES]
+
+
+def group_terms(counts: Mapping[str, int]) -> dict[str, str]:
+    """Each term with the commonest one for the same subject, which may be itself: "fare" with "price"."""
+    terms = sorted(counts, key=lambda term: (-counts[term], len(term), term))
+    rows = load_vectors().embed(terms)
+    rows[:, VERDICT] = 0
+    rows = unit(rows)
+    heads: list[int] = []
+    for at, cosines in enumerate(rows[:_MOST_THEMES] @ rows[:_MOST_THEMES].T):
+        if not heads or cosines[heads].max() < _SAME_THEME:
+            heads.append(at)
+    labels, cosines = nearest(rows, rows[heads])
+    return {
+        term: terms[heads[label]] if cosine >= _SAME_THEME else term
+        for term, label, cosine in zip(terms, labels, cosines, strict=True)
+    }
