@@ -22,7 +22,13 @@ SIZE = 64_000
 START = "▁"
 _TEXTS = {
     "en": (
-        *("text-employers", "text-apps-play", "text-apps-amazon", "text-subjqa-tripadvisor", "text-opentable"),
+        *(
+            "text-employers",
+            "text-apps-play",
+            "text-apps-amazon",
+            "text-subjqa-tripadvisor",
+            "text-opentable",
+        ),
         *("text-dmaste-electronics", "text-dmaste-fashion", "text-dmaste-home"),
     ),
     "de": ("text-employers-de",),
@@ -66,7 +72,9 @@ def vocabulary(texts: Iterable[tuple[str, str]]) -> tuple[dict[str, float], list
 
     known = AutoTokenizer.from_pretrained(ENGLISH).get_vocab()
     # The encoder's own list is in order of frequency, and has the words of trades that our reviews lack.
-    general = Counter({word: 60_000 / rank for word, rank in known.items() if regex.fullmatch("[a-z]+", word)})
+    general = Counter(
+        {word: 60_000 / rank for word, rank in known.items() if regex.fullmatch("[a-z]+", word)}
+    )
     ranked = (word for word, _ in (counts["en"] + general).most_common() if regex.fullmatch("[a-z]+", word))
     english = list(ranked)[:_ENGLISH_WORDS]
     whole = [*english]

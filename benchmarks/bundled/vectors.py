@@ -71,7 +71,9 @@ def labelled() -> list[Item]:
             if not example.mentions:
                 continue
             starts, ends = zip(*(word.span() for word in WORD.finditer(example.text)), strict=True)
-            for m, issue in zip(with_quotes(example.text, starts, ends, example.mentions), issues, strict=True):
+            for m, issue in zip(
+                with_quotes(example.text, starts, ends, example.mentions), issues, strict=True
+            ):
                 text = " ".join(span.text for span in (m.quote, m.aspect, m.opinion) if span)
                 english = m.quote.text if language == "en" else None
                 items.append(Item(text, language, source, english, issue or EMPTY, m.sentiment))
@@ -180,7 +182,9 @@ class Table(nn.Module):
     def __init__(self, material: Material, counts: Tensor) -> None:
         super().__init__()
         self.prior, self.features = material.prior, material.features
-        self.shared = nn.Sequential(nn.Linear(self.features.shape[1], 128), nn.GELU(), nn.Linear(128, WIDTH + 1))
+        self.shared = nn.Sequential(
+            nn.Linear(self.features.shape[1], 128), nn.GELU(), nn.Linear(128, WIDTH + 1)
+        )
         nn.init.zeros_(self.shared[2].weight)
         self.weights = 1 / (1 + counts / (2e-3 * counts.sum()))
         self.weights[0] = 0

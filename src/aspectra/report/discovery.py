@@ -41,7 +41,7 @@ _CENTRING = 0.7
 _SAMPLE = 5000
 _ROUNDS = 3
 _MOST_ISSUES = 200
-_MOST_THEMES = 2000
+_MOST_THEMES = 1000
 _CANDIDATES = 150
 _EXAMPLES = 8
 _CAPITALISED = regex.compile(r"(?<=\p{Ll}[,]? )\p{Lu}\p{Ll}\p{L}*")
@@ -210,11 +210,15 @@ def group_terms(counts: Mapping[str, int]) -> dict[str, str]:
     rows[:, VERDICT] = 0
     rows = unit(rows)
     heads: list[int] = []
-    for at, cosines in enumerate(rows[:_MOST_THEMES] @ rows[:_MOST_THEMES].T):
-        if not heads or cosines[heads].max() < _SAME_THEME:
-            heads.append(at)
-    labels, cosines = nearest(rows, rows[heads])
-    return {
-        term: terms[heads[label]] if cosine >= _SAME_THEME else term
-        for term, label, cosine in zip(terms, labels, cosines, strict=True)
-    }
+    centres = np.empty((_MOST_THEMES, rows.shape[1]), np.float32)
+    themes = {}
+    for at, (term, row) in enumerate(zip(terms, rows, strict=True)):
+        cosines = centres[: len(heads)] @ row
+        if heads and cosines.max() >= _SAME_THEME:
+            themes[term] = terms[heads[int(cosines.argmax())]]
+        else:
+            themes[term] = term
+            if len(heads) < _MOST_THEMES:
+                centres[len(heads)] = row
+                heads.append(at)
+    return themes
