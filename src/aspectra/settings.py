@@ -2,7 +2,8 @@
 
 import difflib
 from collections.abc import Sequence
-from typing import TypeVar
+from dataclasses import asdict
+from typing import Any, TypeVar, cast
 
 import msgspec
 
@@ -18,16 +19,16 @@ def parse(kind: type[T], data: object) -> T:
     except msgspec.ValidationError as error:
         own = isinstance(error.__cause__, InputError)
         raise InputError(str(error.__cause__) if own else f"{error}.".replace("`$.", "`")) from error
-    _refuse_unknown(data, msgspec.to_builtins(built), "")
+    _refuse_unknown(data, asdict(cast(Any, built)), "")
     return built
 
 
 def _refuse_unknown(given: object, kept: object, prefix: str) -> None:
     if isinstance(given, dict) and isinstance(kept, dict):
+        for name in (name for name in given if name not in kept):
+            known = " or ".join(map(repr, difflib.get_close_matches(name, kept) or kept))
+            raise InputError(f"'{prefix}{name}' is not a setting. Did you mean {known}?")
         for name, value in given.items():
-            if name not in kept:
-                known = " or ".join(map(repr, difflib.get_close_matches(name, kept) or kept))
-                raise InputError(f"'{prefix}{name}' is not a setting. Did you mean {known}?")
             _refuse_unknown(value, kept[name], f"{prefix}{name}.")
     elif isinstance(given, list | tuple) and isinstance(kept, list | tuple):
         for index, pair in enumerate(zip(given, kept, strict=True)):

@@ -64,7 +64,7 @@ def test_soft_labels_are_no_dev_data(recipe_file, soft):
 
 
 def test_only_spans_takes_soft_labels(soft):
-    with pytest.raises(InputError, match="Only the method 'spans'"):
+    with pytest.raises(InputError, match="cannot learn from soft sources"):
         read_recipe(None, {"method": "dabs", "sources": [soft]})
 
 

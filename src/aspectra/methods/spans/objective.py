@@ -101,6 +101,8 @@ class SpansObjective(nn.Module):
         for row, label in gold:
             if label.opinion == NO_OPINION and self._pairs_always:
                 rivals = [i for i, query in enumerate(pairs) if query[:2] == (row, label.aspect)]
+                if not rivals:  # A pronoun that became an implicit aspect, in a set that has no others.
+                    continue
                 at = max(rivals, key=scores.__getitem__)
                 for rival in rivals:
                     counted[rival] = float(rival == at)
