@@ -1,10 +1,10 @@
-"""Writing a file so that a crash, Ctrl-C or a full disk leaves the old one whole."""
+"""Writing a file so that a crash, Ctrl-C, a full disk or a second run leaves the old one whole."""
 
 import os
 import secrets
-import shutil
+import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from aspectra.errors import InputError
@@ -13,10 +13,13 @@ from aspectra.errors import InputError
 def check_destination(path: str | os.PathLike[str], inputs: Iterable[str | os.PathLike[str]] = ()) -> None:
     """Raise `InputError` unless `path` can be written and is none of `inputs`, under any name or link.
 
-    Call it before long work, so that the work is not done in vain.
+    Among `inputs`, "-" is whichever file standard input comes from. Call it before long work, so that the
+    work is not done in vain.
     """
     target = Path(os.path.realpath(path))
     for source in map(Path, inputs):
+        if str(source) == "-" and _is_standard_input(target):
+            raise InputError(f"Writing {path} would overwrite the input. Choose another name.")
         if target == Path(os.path.realpath(source)) or (
             target.exists() and source.exists() and target.samefile(source)
         ):
@@ -27,6 +30,32 @@ def check_destination(path: str | os.PathLike[str], inputs: Iterable[str | os.Pa
         raise InputError(f"Cannot write {path}: there is no folder {Path(path).parent}. Create it first.")
     if not os.access(target.parent, os.W_OK) or (target.exists() and not os.access(target, os.W_OK)):
         raise InputError(f"Cannot write {path}: permission denied. Choose another place.")
+
+
+def _is_standard_input(path: Path) -> bool:
+    try:
+        return os.path.samestat(os.fstat(sys.stdin.fileno()), path.stat())
+    except (AttributeError, OSError, ValueError):  # No such file, or no standard input.
+        return False
+
+
+@contextmanager
+def claimed(path: str | os.PathLike[str]) -> Iterator[None]:
+    """Hold `path` against other runs, or raise `InputError` if one has it. A kill ends the claim too."""
+    from filelock import FileLock, Timeout
+
+    target = Path(os.path.realpath(path))
+    marker = target.with_name(f".{target.name[:100]}.lock")
+    try:
+        held = FileLock(marker).acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"Another run is writing {path} now. Wait for it, or stop it.") from None
+    with held:
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # Windows lets only the lock's own release remove it.
+                marker.unlink()
 
 
 @contextmanager
@@ -42,9 +71,10 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
     target = Path(os.path.realpath(path))
     temporary = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.tmp")
     try:
-        temporary.touch(exist_ok=False)
-        if target.exists():
-            shutil.copymode(target, temporary)
+        mode = target.stat().st_mode & 0o777 if target.exists() else None
+        temporary.touch(0o666 if mode is None else mode, exist_ok=False)
+        if mode is not None:
+            temporary.chmod(mode)  # The umask may have narrowed it.
         yield temporary
         with temporary.open("rb+") as file:
             os.fsync(file.fileno())

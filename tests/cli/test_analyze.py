@@ -236,12 +236,43 @@ def command(*arguments, **options):
     return subprocess.run([sys.executable, __file__, "analyze", *arguments], capture_output=True, **options)
 
 
-def test_a_second_run_on_the_same_output_is_refused(fake, long_file):
+@pytest.mark.parametrize("destination", [("-o", "link.csv"), ("--report", "page.html")])
+def test_another_run_on_the_same_output_is_refused(fake, long_file, destination):
+    Path("link.csv").symlink_to("out.csv")
     second = []
-    fake.stop = lambda: second.append(command("in.csv", "-o", "out.csv"))
-    analyze("in.csv", "-o", "out.csv")
-    assert b"Another run" in second[0].stderr
+    fake.stop = lambda: second.append(command("--text", "bad tea", *destination))
+    analyze("in.csv", "-o", "out.csv", "--report", "page.html")
+    assert (second[0].returncode, b"Another run" in second[0].stderr) == (2, True)
     assert len(list(read_results("out.csv"))) == 12
+
+
+def test_standard_input_is_never_replaced(fake, long_file):
+    before = Path("in.csv").read_bytes()
+    with Path("in.csv").open("rb") as redirected:
+        assert b"would overwrite the input" in command("-o", "in.csv", stdin=redirected).stderr
+    assert "being piped in" in analyze("-o", "in.csv", input=before, code=2).stderr
+    assert Path("in.csv").read_bytes() == before
+
+
+@pytest.mark.parametrize("destination", [("-o", "out.csv"), ("--report", "page.html")])
+def test_a_preview_never_replaces_finished_work(fake, long_file, destination):
+    analyze("in.csv", *destination)
+    finished = Path(destination[1]).read_bytes()
+    assert "preview would replace" in analyze("in.csv", *destination, "--limit=1", code=2).stderr
+    assert Path(destination[1]).read_bytes() == finished
+    analyze("in.csv", *destination, "--limit=99")
+
+
+def test_a_preview_may_be_run_again_or_made_longer(fake, long_file):
+    for limit in (2, 2, 3):
+        analyze("in.csv", "-o", "out.csv", f"--limit={limit}")
+    assert len(list(read_results("out.csv"))) == 3
+
+
+def test_unfinished_results_are_private(fake, long_file):
+    fake.stop = interrupt
+    analyze("in.csv", "-o", "out.csv", code=130)
+    assert [path.stat().st_mode & 0o777 for path in Path().glob("*.partial")] == [0o600]
 
 
 def test_a_killed_run_ends_with_the_same_rows(fake, long_file):

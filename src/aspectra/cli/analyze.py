@@ -3,11 +3,12 @@
 import sys
 from collections.abc import Iterable
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any
 
 import click
 
-from aspectra.atomic import check_destination
+from aspectra.atomic import check_destination, claimed
 from aspectra.cli.console import notice
 from aspectra.cli.model import load_model, model_flags
 from aspectra.cli.reading import read_options, reading_flags
@@ -16,6 +17,7 @@ from aspectra.errors import InputError
 from aspectra.inputs.category_file import read_categories
 from aspectra.inputs.opening import STDIN
 from aspectra.inputs.reviews import Review, Reviews, Survey
+from aspectra.results.reading import read_results
 from aspectra.results.writing import output_ending, write_results
 
 
@@ -56,12 +58,24 @@ def analyze(inputs: tuple[str, ...], texts: tuple[str, ...], output: str | None,
 
     output = None if output == "-" else output
     options = _pipe_options(flags)
+    read = [*(inputs or ([] if texts else [STDIN])), flags["categories_file"]]
     if output is not None:
         output_ending(output)
-        check_destination(output, filter(None, (*inputs, flags["categories_file"], flags["themes"])))
-    report = report_for(flags, list(filter(None, (*inputs, flags["categories_file"], output))))
+        check_destination(output, filter(None, (*read, flags["themes"])))
+    report = report_for(flags, list(filter(None, (*read, output))))
+    for path in filter(None, (output, flags["report"])):
+        click.get_current_context().with_resource(claimed(path))
     source = _source(inputs, texts, flags)
     reviews, survey = _looked_over(source)
+    preview = flags["limit"] is not None and (survey is None or survey.count == flags["limit"])
+    if preview:
+        reviews = list(reviews)
+        _keep_finished_work(output, flags["report"], reviews)
+    elif survey is None and output is not None and _rows_in(output, 1) is None:
+        raise InputError(
+            f"{output} holds something other than results, and may be what is being piped in. "
+            "Choose another name, or remove it."
+        )
     if report is not None and survey is not None:
         report.check_columns((review.source, review.fields) for review in reviews)
     analyzer = load_model(flags)
@@ -72,7 +86,6 @@ def analyze(inputs: tuple[str, ...], texts: tuple[str, ...], output: str | None,
     if destination is None:
         run.show()
     else:
-        preview = flags["limit"] is not None
         with run.journal(destination, max_characters=flags["max_characters"], preview=preview) as journal:
             if output is not None:
                 notices += [*write_results(output, journal.records), f"Wrote {output}"]
@@ -110,6 +123,28 @@ def _looked_over(source: Iterable[Review]) -> tuple[Iterable[Review], Survey | N
         rest = iter(source)
         return chain(list(islice(rest, 1)), rest), None
     return source, Survey.of(source)
+
+
+def _keep_finished_work(output: str | None, page: str | None, preview: list[Review]) -> None:
+    """A preview may replace only results whose rows it has too."""
+    rows = set() if output is None else _rows_in(output, len(preview) + 1)
+    if rows is None or not rows <= {(review.source, review.row) for review in preview}:
+        taken = output
+    elif page is not None and Path(page).exists():
+        taken = page
+    else:
+        return
+    raise InputError(f"A --limit preview would replace {taken}. Choose another name, or remove that file.")
+
+
+def _rows_in(path: str, most: int) -> set[tuple[str, int]] | None:
+    """The source and row of the first results in `path`, or None when it holds something else."""
+    if not Path(path).exists():
+        return set()
+    try:
+        return {(record.source, record.row) for record in islice(read_results(path), most)}
+    except InputError:
+        return None
 
 
 def _pipe_options(flags: dict[str, Any]) -> dict[str, Any]:

@@ -4,13 +4,11 @@ import hashlib
 import json
 import os
 import re
-import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO, Self
+from typing import Self
 
-from aspectra.errors import InputError
 from aspectra.results.records import Record
 
 
@@ -18,7 +16,8 @@ class Journal:
     """A JSON Lines file named after `destination` and a hash of each thing in `depends_on`.
 
     A run with another input, model or options therefore gets a journal of its own: it never reuses rows
-    that are wrong for it, and a quick preview never overwrites a long run that was interrupted.
+    that are wrong for it, and a quick preview never overwrites a long run that was interrupted. Only its
+    owner can read it. The caller must have `claimed` the destination.
     """
 
     def __init__(self, destination: str | os.PathLike[str], depends_on: Mapping[str, object]) -> None:
@@ -30,10 +29,8 @@ class Journal:
         self.count = 0
 
     def __enter__(self) -> Self:
+        self.path.touch(0o600)
         self._file = self.path.open("a+b", buffering=0)
-        if not _lock(self._file):
-            self._file.close()
-            raise InputError(f"Another run is writing {self._prefix} now. Wait for it, or stop it.")
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -79,10 +76,7 @@ class Journal:
         self.path.unlink(missing_ok=True)
         for path in self._others() if others else ():
             with suppress(OSError):
-                with path.open("rb") as file:
-                    abandoned = _lock(file)
-                if abandoned:
-                    path.unlink()
+                path.unlink()
 
     def _others(self) -> dict[Path, tuple[str, ...]]:
         hashes = "-".join(["([0-9a-f]{10})"] * len(self._hashes))
@@ -97,15 +91,3 @@ def _is_whole(line: bytes) -> bool:
     except (KeyError, TypeError, ValueError):
         return False
     return line.endswith(b"\n")
-
-
-def _lock(file: BinaryIO) -> bool:
-    """Take a lock that ends with the process. False when another process holds it."""
-    if sys.platform != "win32":
-        import fcntl
-
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except OSError as error:  # Any other error means that this file system has no locks.
-            return not isinstance(error, BlockingIOError)
-    return True
