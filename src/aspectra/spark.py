@@ -36,6 +36,8 @@ _MENTION = pa.struct(
         "sentiment": pa.string(),
         "confidence": pa.float64(),
         "scores": pa.struct({str(sentiment): pa.float64() for sentiment in SENTIMENTS}),
+        "kind": pa.string(),
+        "quote": _SPAN,
     }
 )
 _ADDED = pa.schema(
@@ -44,6 +46,7 @@ _ADDED = pa.schema(
         "status": pa.string(),
         "error": pa.string(),
         "warnings": pa.list_(pa.string()),
+        "language": pa.string(),
     }
 )
 _NOT_UTF8 = Document("", status=Status.ERROR, error="The text is not UTF-8. Read it with its own encoding.")
@@ -73,9 +76,10 @@ def analyze(
     categories: Categories | None = None,
     preset: str | None = None,
     min_confidence: float | None = None,
+    language: str | None = None,
     max_characters: int = MAX_CHARACTERS,
 ) -> DataFrame:
-    """`df` with `mentions`, `status`, `error` and `warnings` for the texts in `column`.
+    """`df` with `mentions`, `status`, `error`, `warnings` and `language` for the texts in `column`.
 
     The options are those of `aspectra.load` and `Analyzer.pipe`. They are checked now, and the work is done
     lazily. `model` need only exist on the driver. A column with one of our names becomes `input_<name>`.
@@ -90,6 +94,7 @@ def analyze(
         "categories": categories,
         "preset": preset,
         "min_confidence": min_confidence,
+        "language": language,
     }
     analyzer.pipe([], **options)
     require_aspects(analyzer, aspects)

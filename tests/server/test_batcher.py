@@ -4,10 +4,12 @@ import asyncio
 import json
 import threading
 
+import pytest
+
 from aspectra import Document, Input
-from aspectra.server.batcher import Batcher
+from aspectra.server.batcher import Batcher, Droppable
 from aspectra.server.limits import Limits
-from aspectra.server.metrics import Metrics
+from aspectra.server.monitoring import Metrics
 
 
 class Held:
@@ -15,6 +17,10 @@ class Held:
 
     def __init__(self):
         self.batches, self.holding, self.go = [], threading.Event(), threading.Event()
+        self.steps = 0
+
+    def run(self, graph, inputs):
+        self.steps += 1
 
     def pipe(self, items, **options):
         self.batches.append([item.text for item in items])
@@ -24,6 +30,9 @@ class Held:
                 assert self.go.wait(60)
             if item.text == "boom":
                 raise RuntimeError(item.text)
+            if item.text == "hold, then steps":
+                for _ in range(3):
+                    Droppable(self).run("encoder", {})
         return [Document(item.text) for item in items]
 
 
@@ -75,6 +84,21 @@ def test_a_small_request_overtakes_a_large_one_and_an_abandoned_one_is_dropped()
     batches, _ = run(scenario)
     assert "small" in batches[1] and len(batches) > 5
     assert not any("abandoned" in batch for batch in batches)
+
+
+@pytest.mark.parametrize(("sharers", "steps"), [(0, 0), (1, 3)])
+def test_a_running_batch_is_given_up_once_nobody_waits_for_it(sharers, steps, caplog):
+    async def scenario(ask, analyzer):
+        abandoned, others = ask("hold, then steps"), [ask("other") for _ in range(sharers)]
+        await asyncio.to_thread(analyzer.holding.wait)
+        abandoned.cancel()
+        await asyncio.wait([abandoned])
+        analyzer.go.set()
+        await asyncio.gather(*others, ask("next"))
+        return analyzer.steps
+
+    assert run(scenario)[1] == steps
+    assert not caplog.text
 
 
 def test_a_fault_marks_only_its_text_and_its_message_is_not_logged(caplog):

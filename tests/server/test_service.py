@@ -8,15 +8,20 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+import uvicorn
 from click.testing import CliRunner
 from prometheus_client.parser import text_string_to_metric_families
 
 from aspectra import Input
 from aspectra.cli import main
+from aspectra.server.app import create_app
+from aspectra.server.limits import Limits
+from aspectra.server.process import timed_protocol
 
 ROUTE = "/v1/analyze"
 TEXT = "The food was excellent but the service was terrible."
@@ -57,6 +62,7 @@ def begun(client, headers, start=b""):
         {"categories": ["cooking", "staff"]},
         {"categories": {"cooking": "food and drink", "staff": None}},
         {"preset": "restaurant", "min_confidence": 0.3, "explain": True},
+        {"language": "en-GB"},
     ],
 )
 def test_it_gives_the_results_of_the_library(server, analyzer, options):
@@ -65,6 +71,19 @@ def test_it_gives_the_results_of_the_library(server, analyzer, options):
     expected = [document.to_dict() for document in analyzer.pipe(map(Input, texts, ids), **options)]
     assert expected[0]["mentions"]
     assert answer.json() == {"documents": json.loads(json.dumps(expected))}
+
+
+def test_kinds_quotes_and_languages_are_given_and_described(server):
+    own, foreign = server.post(ROUTE, json={"texts": [TEXT, "배송이 너무 느려요"]}).json()["documents"]
+    last = own["mentions"][-1]
+    assert (own["language"], last["kind"]) == ("en", "opinion")
+    assert last["quote"] == {"text": "the service was terrible", "start": 27, "end": 51}
+    assert (foreign["language"], foreign["status"], foreign["mentions"]) == ("ko", "ok", [])
+    stated = server.post(ROUTE, json={"texts": [TEXT], "language": "ko"}).json()["documents"][0]
+    assert (stated["language"], stated["mentions"]) == ("ko", [])
+    schemas = server.get("/openapi.json").json()["components"]["schemas"]
+    assert set(schemas["Document"]["required"]) == set(own)
+    assert set(schemas["Mention"]["required"]) == set(last)
 
 
 def test_one_bad_text_does_not_fail_its_neighbours(small, server):
@@ -90,6 +109,7 @@ def test_one_bad_text_does_not_fail_its_neighbours(small, server):
         ('{"texts": ["a"], "preset": "zoo"}', "preset"),
         ('{"texts": [], "preset": "zoo"}', "preset"),
         ('{"texts": ["a"], "categories": ["#"]}', "categories"),
+        ('{"texts": ["a"], "language": "German"}', "language"),
         ('{"texts": ["a"], "min_confidence": NaN}', "min_confidence"),
     ],
     ids=lambda value: value[:40],
@@ -157,11 +177,49 @@ def test_sigterm_finishes_the_request_in_flight_and_no_text_is_logged(serving):
         assert (client.process.wait(60), client.process.stdout.read()) == (0, "")
 
 
-def test_it_listens_on_loopback_and_a_key_guards_only_the_model(keyed):
+def test_sigterm_drops_work_that_outlasts_the_time_to_stop(serving):
+    body = json.dumps({"texts": [f"{TEXT} " * 18_000]}).encode()
+    with serving("--stop-seconds", 1) as client, begun(client, {"Content-Length": len(body)}, body) as link:
+        wait_for_requests(client, 1)
+        client.process.send_signal(signal.SIGTERM)
+        answer = link.getresponse()
+        assert (answer.status, json.load(answer)["field"]) == (503, None)
+        assert client.process.wait(60) == 0
+        assert "Traceback" not in client.process.stdout.read()
+
+
+@pytest.fixture(scope="module")
+def impatient(analyzer):
+    """The address of a server that waits only a moment for headers."""
+    app = create_app(analyzer, 1, Limits())
+    config = uvicorn.Config(app, http=timed_protocol(0.5), timeout_keep_alive=600, log_config=None)
+    service = uvicorn.Server(config)
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        thread = threading.Thread(target=service.run, args=([listener],))
+        thread.start()
+        yield listener.getsockname()
+        service.should_exit = True
+        thread.join()
+
+
+@pytest.mark.parametrize("start", [b"", b"POST /v1/analyze HTTP/1.1\r\nHost: a\r\nContent-"])
+def test_a_half_sent_header_times_out_and_a_slow_body_has_longer(impatient, start):
+    with contextlib.closing(http.client.HTTPConnection(*impatient, timeout=60)) as slow:
+        slow.request("POST", ROUTE, BODY[:5], {"Content-Length": str(len(BODY))})
+        with socket.create_connection(impatient, timeout=60) as link:
+            link.sendall(start)
+            assert link.recv(1) == b""
+        slow.send(BODY[5:])
+        assert json.load(slow.getresponse())["documents"][0]["text"] == TEXT
+        slow.sock.sendall(b"GET /heal")  # So does the next one on a connection that is kept alive.
+        assert slow.sock.recv(1) == b""
+
+
+def test_it_listens_on_loopback_and_a_key_guards_only_the_model(keyed, analyzer):
     assert keyed.base_url.host == "127.0.0.1"
     for header, status in (("", 401), ("Bearer other", 401), ("sesame", 401), ("Bearer sesame", 200)):
         assert keyed.post(ROUTE, content=BODY, headers={"Authorization": header}).status_code == status
-    assert keyed.get("/healthz").json() == {"status": "ok", "model": "en-small-1"}
+    assert keyed.get("/healthz").json() == {"status": "ok", "model": analyzer.name}
 
 
 def test_what_stops_it_from_starting_is_named(monkeypatch):

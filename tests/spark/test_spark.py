@@ -34,16 +34,20 @@ def reviews(session):
 
 
 @pytest.mark.parametrize(
-    "options", [{}, {"aspects": ["soup", "service"], "categories": ["cooking", "staff"]}]
+    "options", [{}, {"aspects": ["soup", "service"], "categories": ["cooking", "staff"], "language": "en"}]
 )
 def test_it_gives_the_results_of_the_library_and_marks_bad_rows(reviews, options):
     result = analyze(reviews, "text", max_characters=200, **options)
     rows = sorted((row.asDict(recursive=True) for row in result.collect()), key=lambda row: row["number"])
-    expected = aspectra.load(max_characters=200).pipe(TEXTS, **options)
+    expected = list(aspectra.load(max_characters=200).pipe(TEXTS, **options))
     assert [row["text"] for row in rows] == TEXTS
     assert [row["status"] for row in rows] == ["ok", "ok", "empty", "empty", "error"]
     assert [row["mentions"] for row in rows] == [document.to_dict()["mentions"] for document in expected]
-    assert rows[0]["mentions"] and "over the limit of 200" in rows[4]["error"]
+    assert [row["language"] for row in rows] == [document.language for document in expected]
+    first = rows[0]["mentions"][0]
+    assert (rows[0]["language"], first["kind"]) == ("en", "opinion")
+    assert first["aspect"]["text"] in first["quote"]["text"]
+    assert "over the limit of 200" in rows[4]["error"]
     assert "aspect:struct<text:string,start:int,end:int>" in result.schema["mentions"].simpleString()
 
 
@@ -100,6 +104,7 @@ def test_a_session_that_cannot_broadcast_refuses_an_own_model(reviews, tmp_path,
         ("body", {}, "The columns are number, text"),
         ("number", {}, "holds int"),
         ("text", {"preset": "zoo"}, "no preset 'zoo'"),
+        ("text", {"language": "German"}, "such as 'en' or 'de'"),
         ("text", {"model": "nowhere"}, "no model 'nowhere'"),
     ],
 )

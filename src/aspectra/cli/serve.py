@@ -8,7 +8,6 @@ from typing import Any
 
 import click
 
-import aspectra
 from aspectra.cli.console import notice
 from aspectra.errors import InputError, require_extra
 from aspectra.server.limits import Limits
@@ -36,6 +35,7 @@ def _limit(name: str, help: str) -> Callable[[Callable[..., Any]], Callable[...,
 @_limit("max_texts", "A request with more texts gets 413.")
 @_limit("max_characters", "A longer text gets the status 'error'.")
 @_limit("max_requests", "With this many in flight, another gets 429.")
+@_limit("stop_seconds", "After SIGTERM, a request that takes longer gets 503.")
 def serve(host: str, port: int, model: str | None, threads: int | None, **flags: int) -> None:
     """Answer HTTP requests, and show a page to try reviews on.
 
@@ -48,17 +48,18 @@ def serve(host: str, port: int, model: str | None, threads: int | None, **flags:
     require_extra("serve", "aspectra serve", "fastapi", "prometheus_client", "uvicorn")
     from aspectra.model.engine import usable_cores
     from aspectra.server.app import create_app
+    from aspectra.server.batcher import load_droppable
     from aspectra.server.process import listen, run
 
     key, limits = _api_key(), Limits(**flags)
     with listen(host, port) as listener:
-        analyzer = aspectra.load(model, threads=1, max_characters=limits.max_characters)
+        analyzer = load_droppable(model, limits)
         app = create_app(analyzer, threads or usable_cores(), limits, key)
         address, port = listener.getsockname()[:2]
         if key is None and not ipaddress.ip_address(address).is_loopback:
             notice(f"Anyone who can reach this machine can use the service. Set {_KEY} to require a key.")
         shown = f"[{address}]" if ":" in address else address
-        run(app, listener, lambda: notice(f"Serving {analyzer.name} at http://{shown}:{port}"))
+        run(app, listener, limits, lambda: notice(f"Serving {analyzer.name} at http://{shown}:{port}"))
 
 
 def _api_key() -> str | None:

@@ -5,22 +5,56 @@ All queues belong to the event loop, and a worker thread sees only the batch tha
 """
 
 import asyncio
+import contextlib
 import json
+import threading
 from collections import deque
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any, NamedTuple
 
 from aspectra import Analyzer, Document, Input, InputError, Status
-from aspectra.server.failures import busy, logged
-from aspectra.server.limits import Limits
-from aspectra.server.metrics import Metrics
+from aspectra.model import folder
+from aspectra.model.batches import Arrays
+from aspectra.model.engine import Engine, OnnxEngine
+from aspectra.server.limits import Limits, busy
+from aspectra.server.monitoring import Metrics, logged
+from aspectra.text.language import identify
 
 # Work is weighed in characters. A batch closes at about 50 sentences, and a heavier text counts as long.
 _BATCH_WEIGHT = 5_000
 _OVERHEAD = 20
+
+_worker = threading.local()
+"""`tickets` are those that the thread is working for."""
+
+
+class _Abandoned(Exception):
+    """Nobody waits for the batch any more."""
+
+
+class Droppable:
+    """An engine that gives up abandoned work between its steps. One long text can be minutes of them."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+
+    def run(self, graph: str, inputs: Arrays) -> Arrays:
+        tickets = getattr(_worker, "tickets", None)
+        if tickets and all(ticket.finished.done() for ticket in tickets):
+            raise _Abandoned
+        return self._engine.run(graph, inputs)
+
+
+def load_droppable(model: str | None, limits: Limits) -> Analyzer:
+    """An analyzer that computes in its caller's thread, on a `Droppable` engine."""
+    path = folder.find(model)
+    manifest = folder.read_manifest(path)
+    engine = Droppable(OnnxEngine(path, manifest))
+    analyzer = Analyzer(manifest, folder.read_tokenizer(path), engine, max_characters=limits.max_characters)
+    identify("Ready", analyzer.languages)  # Loads the identifier, which the first request would wait for.
+    return analyzer
 
 
 class _Text(NamedTuple):
@@ -95,10 +129,18 @@ class _Lane:
             options = self._queue[0].options
             batch = self._take(options)
             self._free -= 1
-            self._metrics.batch_requests.observe(len({ticket for ticket, _ in batch}))
-            items = [text.item for _, text in batch]
-            work = asyncio.get_running_loop().run_in_executor(self._pool, self._work, items, options)
-            work.add_done_callback(partial(self._deliver, batch))
+            self._start(batch, options)
+
+    def _start(self, batch: list[tuple[_Ticket, _Text]], options: dict[str, Any]) -> None:
+        loop, tickets = asyncio.get_running_loop(), {ticket for ticket, _ in batch}
+
+        def hand_back(work: Future[list[str]]) -> None:
+            with contextlib.suppress(RuntimeError):  # The server has stopped, and closed its loop.
+                loop.call_soon_threadsafe(self._deliver, batch, work)
+
+        self._metrics.batch_requests.observe(len(tickets))
+        items = [text.item for _, text in batch]
+        self._pool.submit(self._work, tickets, items, options).add_done_callback(hand_back)
 
     def _take(self, options: dict[str, Any]) -> list[tuple[_Ticket, _Text]]:
         """The next batch. Requests with other options keep their place at the front."""
@@ -119,7 +161,7 @@ class _Lane:
         self._queue.extendleft(reversed(others))
         return batch
 
-    def _deliver(self, batch: list[tuple[_Ticket, _Text]], work: asyncio.Future[list[str]]) -> None:
+    def _deliver(self, batch: list[tuple[_Ticket, _Text]], work: Future[list[str]]) -> None:
         self._free += 1
         error = work.exception()
         for row, (ticket, text) in enumerate(batch):
@@ -134,9 +176,13 @@ class _Lane:
                 ticket.finished.set_result(None)
         asyncio.get_running_loop().call_soon(self._dispatch)
 
-    def _work(self, items: list[Input], options: dict[str, Any]) -> list[str]:
+    def _work(self, tickets: set[_Ticket], items: list[Input], options: dict[str, Any]) -> list[str]:
         """Runs in a worker thread. The JSON is ASCII, the only way that it can carry a lone surrogate."""
-        documents = self._documents(items, options)
+        _worker.tickets = tickets
+        try:
+            documents = self._documents(items, options)
+        finally:
+            _worker.tickets = None
         for document in documents:
             self._metrics.documents.labels(document.status).inc()
         return [json.dumps(document.to_dict(), separators=(",", ":")) for document in documents]
@@ -144,8 +190,8 @@ class _Lane:
     def _documents(self, items: list[Input], options: dict[str, Any]) -> list[Document]:
         try:
             return list(self._analyzer.pipe(items, **options))
-        except InputError:
-            raise  # The options are at fault: `pipe` marks a bad text and goes on.
+        except (InputError, _Abandoned):  # `pipe` marks a bad text and goes on, so the options are at fault.
+            raise
         except Exception as error:  # A fault that one text sets off must not fail other people's requests.
             if len(items) > 1:
                 return [document for item in items for document in self._documents([item], options)]

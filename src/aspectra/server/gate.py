@@ -7,16 +7,21 @@ import time
 from collections.abc import Awaitable, Callable
 
 from fastapi import Request, Response
+from fastapi.responses import JSONResponse
 from starlette.requests import ClientDisconnect
 from starlette.types import Message, Receive, Scope, Send
 
-from aspectra.server.failures import Refusal, busy, logged
-from aspectra.server.limits import Limits
-from aspectra.server.metrics import Metrics
+from aspectra.server.limits import Limits, Refusal, busy
+from aspectra.server.monitoring import Metrics, logged
 
 _CLIENT_LEFT = 499  # As nginx counts it.
 _CLOSE = {"Connection": "close"}
 _LINGER_SECONDS = 5
+
+
+def refused(refusal: Refusal) -> Response:
+    detail = str(refusal).encode(errors="backslashreplace").decode()  # It may quote a lone surrogate.
+    return JSONResponse({"detail": detail, "field": refusal.field}, refusal.code, refusal.headers)
 
 
 class Gate:
@@ -46,9 +51,13 @@ class Gate:
             self._metrics.requests.labels(_CLIENT_LEFT).inc()
             return
         except Refusal as refusal:
-            response = refusal.response()
+            response = refused(refusal)
+        except asyncio.CancelledError:  # The time allowed for stopping is up.
+            upload.ended = True
+            detail = "The server stopped before it could answer. Send the request again."
+            response = refused(Refusal(503, detail, headers=_CLOSE))
         except Exception as error:  # uvicorn would log the error's message.
-            response = Refusal(500, logged(error)).response()
+            response = refused(Refusal(500, logged(error)))
         self._metrics.requests.labels(response.status_code).inc()
         await send(
             {"type": "http.response.start", "status": response.status_code, "headers": response.raw_headers}

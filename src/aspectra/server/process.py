@@ -1,5 +1,6 @@
 """The listening socket, and the life of the server's process."""
 
+import asyncio
 import errno
 import signal
 import socket
@@ -8,8 +9,10 @@ from collections.abc import Callable
 
 import uvicorn
 from fastapi import FastAPI
+from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from aspectra.errors import InputError
+from aspectra.server.limits import Limits
 
 _BACKLOG = 2048
 
@@ -33,11 +36,39 @@ def listen(host: str, port: int) -> socket.socket:
     return socket.socket(family, kind, protocol, listener.detach())
 
 
-def run(app: FastAPI, listener: socket.socket, announce: Callable[[], None]) -> None:
-    """Serve until SIGTERM or Ctrl-C, finish the requests in flight, and return."""
+def timed_protocol(seconds: float) -> type[H11Protocol]:
+    """uvicorn's parser that bounds the size of headers, with the time limit on them that it lacks."""
+
+    class Timed(H11Protocol):
+        _closing: asyncio.TimerHandle | None = None
+
+        def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+            super().connection_made(transport)
+            self._time(True)
+
+        def data_received(self, data: bytes) -> None:
+            super().data_received(data)
+            self._time(self.cycle is None or self.cycle.response_complete)
+
+        def connection_lost(self, exc: Exception | None) -> None:
+            super().connection_lost(exc)
+            self._time(False)
+
+        def _time(self, lacks_request: bool) -> None:
+            if lacks_request:
+                self._closing = self._closing or self.loop.call_later(seconds, self.transport.close)
+            elif self._closing:
+                self._closing.cancel()
+                self._closing = None
+
+    return Timed
+
+
+def run(app: FastAPI, listener: socket.socket, limits: Limits, announce: Callable[[], None]) -> None:
+    """Serve until SIGTERM or Ctrl-C, give the requests in flight their time to finish, and return."""
     config = uvicorn.Config(
         app,
-        http="h11",  # Whatever else is installed: this parser bounds the size of headers.
+        http=timed_protocol(limits.header_seconds),
         ws="none",
         lifespan="off",
         backlog=_BACKLOG,
@@ -45,6 +76,7 @@ def run(app: FastAPI, listener: socket.socket, announce: Callable[[], None]) -> 
         log_level="warning",
         server_header=False,
         timeout_keep_alive=75,  # Longer than load balancers keep an idle connection.
+        timeout_graceful_shutdown=limits.stop_seconds,
     )
     server = uvicorn.Server(config)
     # uvicorn raises the signal again when it has finished, which by default would end the process as killed.

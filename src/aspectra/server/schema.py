@@ -3,13 +3,27 @@
 import json
 from typing import Annotated, Any, Literal
 
+from fastapi import FastAPI
+from fastapi.openapi.utils import get_openapi
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic.json_schema import models_json_schema
 
+from aspectra._version import __version__
 from aspectra.model.categories import PRESETS
-from aspectra.server.failures import Refusal, invalid
+from aspectra.server.limits import Refusal, invalid
 from aspectra.text.messages import counted
-from aspectra.types import Sentiment, Status
+from aspectra.types import Kind, Sentiment, Status
 
+ANALYZE = "/v1/analyze"
+_REFERENCE = "#/components/schemas/{model}"
+_REFUSALS = {
+    "401": "The server has an API key, and the request lacks it.",
+    "408": "The body took too long to arrive.",
+    "413": "The request has too many bytes or texts.",
+    "422": "A field cannot be used.",
+    "429": "The queue is full.",
+    "503": "The server stopped before it could answer.",
+}
 _EXAMPLE: dict[str, Any] = {"texts": ["The food was excellent but the service was terrible."]}
 _MOST = 256  # Each aspect is searched for and each category encoded, so their number and length are bounded.
 
@@ -40,11 +54,17 @@ class AnalyzeRequest(BaseModel):
     )
     min_confidence: float | None = Field(None, ge=0, le=1, description="a number from 0 to 1")
     explain: bool = Field(False, description="true or false")
+    language: str | None = Field(
+        None,
+        max_length=35,
+        pattern=r"^[A-Za-z]{2,3}([-_][A-Za-z0-9]+)*$",
+        description="a code such as 'en' or 'de', or null to detect each text's",
+    )
 
     @property
     def options(self) -> dict[str, Any]:
         """The arguments of `Analyzer.pipe` that a whole batch must share."""
-        return {name: getattr(self, name) for name in ("categories", "preset", "min_confidence", "explain")}
+        return {name: value for name, value in self if name not in ("texts", "ids", "aspects")}
 
 
 class Span(BaseModel):
@@ -68,7 +88,7 @@ class Explanation(BaseModel):
 
 
 class Mention(BaseModel):
-    """One judgement. `aspect` and `opinion` are null when implicit or not predicted."""
+    """One point of a text. `aspect` and `opinion` are null when implicit or not predicted."""
 
     aspect: Span | None
     opinion: Span | None
@@ -76,6 +96,8 @@ class Mention(BaseModel):
     sentiment: Sentiment
     confidence: float
     scores: dict[Sentiment, float]
+    kind: Kind
+    quote: Span | None = Field(description="the clause that makes the point, fit to be shown alone")
     explanation: Explanation | None = None
 
 
@@ -86,6 +108,7 @@ class Document(BaseModel):
     text: str
     status: Status
     error: str | None = None
+    language: str | None = Field(description="a code such as 'en', or null when it cannot be told")
     warnings: list[str]
     mentions: list[Mention]
 
@@ -155,3 +178,34 @@ def _json_object(body: bytes) -> dict[str, Any]:
 def _expected(field: str, entry: str | int | None = None) -> Refusal:
     place = f"{field}[{entry}]" if isinstance(entry, int) else field
     return Refusal(422, f"{field} must be {AnalyzeRequest.model_fields[field].description}.", field=place)
+
+
+def describe(app: FastAPI, *, keyed: bool) -> dict[str, Any]:
+    """The OpenAPI description. FastAPI describes its own routes, and the gated one is added here."""
+    description = get_openapi(title="Aspectra", version=__version__, routes=app.routes)
+    _, schemas = models_json_schema(
+        [(model, "validation") for model in (AnalyzeRequest, AnalyzeResponse, Problem)],
+        ref_template=_REFERENCE,
+    )
+    description["components"]["schemas"] |= schemas["$defs"]
+    responses = {
+        "200": _body(AnalyzeResponse, "A document for each text. A bad text has the status 'error'.")
+    }
+    responses |= {code: _body(Problem, meaning) for code, meaning in _REFUSALS.items()}
+    responses["429"]["headers"] = {"Retry-After": {"required": True, "schema": {"type": "integer"}}}
+    operation: dict[str, Any] = {
+        "operationId": "analyze",
+        "summary": "Find the opinions, events and requests in texts",
+        "requestBody": {**_body(AnalyzeRequest, "The texts and their options."), "required": True},
+        "responses": responses,
+    }
+    if keyed:
+        description["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+        operation["security"] = [{"key": []}]
+    description["paths"] = {ANALYZE: {"post": operation}, **description["paths"]}
+    return description
+
+
+def _body(model: type[BaseModel], description: str) -> dict[str, Any]:
+    schema = {"$ref": _REFERENCE.format(model=model.__name__)}
+    return {"description": description, "content": {"application/json": {"schema": schema}}}

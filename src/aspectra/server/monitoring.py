@@ -1,8 +1,13 @@
-"""What the service tells Prometheus. No label takes its value from a request."""
+"""What the service tells Prometheus and its log. Neither gets anything that a request holds."""
+
+import logging
+import traceback
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
 from aspectra.types import Status
+
+_log = logging.getLogger("aspectra.server")
 
 
 class Metrics:
@@ -32,3 +37,10 @@ class Metrics:
         )
         for status in Status:
             self.documents.labels(status)
+
+
+def logged(error: Exception) -> str:
+    """Log where `error` arose, and return what to tell the client. Its message could quote a review."""
+    name = type(error).__name__
+    _log.error("Unexpected %s at:\n%s", name, "".join(traceback.format_tb(error.__traceback__)).rstrip())
+    return f"The server failed unexpectedly ({name}). Its log says where."
