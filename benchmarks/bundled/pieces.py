@@ -8,7 +8,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import chain, zip_longest
 
-import py3langid
 import regex
 from tokenizers import Tokenizer, models, pre_tokenizers
 from transformers import AutoTokenizer
@@ -40,6 +39,8 @@ _OTHER_WORDS = 1_800
 _WHOLE = -10.0
 _SPELLED = regex.compile(rf"{START}?(?:[a-z]+|[а-я]+)|\p{{Han}}+")
 _HAN = regex.compile(r"\p{Han}")
+# Chinese, Russian and, as its text is scarce, Italian.
+_SHAPES = tuple(map(regex.compile, (r"\p{Han}{2}", rf"{START}[а-я]{{5,}}", rf"{START}[a-il-vz]{{5,}}[eio]")))
 
 
 def tokenizer_of(scores: dict[str, float]) -> Tokenizer:
@@ -94,11 +95,8 @@ def vocabulary(texts: Iterable[tuple[str, str]]) -> tuple[dict[str, float], list
         *[piece for piece in scores if _HAN.fullmatch(piece)][:3500],
         *(piece for piece, count in used.most_common() if count >= 2 and piece in scores),
     ]
-    spare = defaultdict(list)  # The rest of the room goes to likely words that our reviews lack.
-    for piece in filter(lambda piece: len(piece) > 4 or _HAN.match(piece), scores):
-        if used[piece] < 2:
-            spare[py3langid.classify(piece.replace(START, " ") + " ")[0]].append(piece)
-    turn = ("it", "it", "ru", "ru", "zh", "zh", "de", "es", "fr", "pt", "nl")
-    streams = {language: iter(spare[language]) for language in turn}
-    wanted += filter(None, chain.from_iterable(zip_longest(*map(streams.get, turn))))
+    # The rest of the room goes to likely words that our reviews lack.
+    kept = set(wanted)
+    spare = ([piece for piece in scores if piece not in kept and shape.fullmatch(piece)] for shape in _SHAPES)
+    wanted += filter(None, chain.from_iterable(zip_longest(*spare)))
     return {piece: scores[piece] for piece in list(dict.fromkeys(wanted))[: SIZE - 1]}, english

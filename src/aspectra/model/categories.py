@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
 
 from aspectra.errors import InputError
 from aspectra.model.batches import Array
+from aspectra.model.vectors import Rows, load_vectors, unit
+from aspectra.types import Mention
 
 Categories = Iterable[str] | Mapping[str, str | None]
 """Names, or names with a description each."""
@@ -17,6 +20,10 @@ Entries = Sequence[tuple[str, str]]
 
 SCALE = 16.0
 """What turns the cosine of a topic and a name into a logit."""
+_FITS = 0.2
+"""A mention whose cosine with every category is lower gets none."""
+_OWN = 0.5
+"""The weight of the model's broad category, beside the mention's words."""
 _BONUS = 0.1
 _FILLERS = {"", "a", "an", "and", "at", "for", "in", "of", "on", "or", "the", "to", "with"}
 
@@ -106,6 +113,31 @@ def requested(categories: Categories | None, preset: str | None) -> Entries | No
         if not isinstance(name, str) or not wording(name) or not isinstance(description, str | None):
             raise InputError(f"A category needs a name, and any description, as text: {name!r} has not.")
     return tuple({name: wording(name, description) for name, description in entries}.items())
+
+
+def categorised(mentions: Sequence[Mention], entries: Entries) -> list[Mention]:
+    """`mentions`, each with the category of `entries` that is nearest in meaning, or None if all are far.
+
+    A mention is read by its quote, its terms and the model's own category, which it should come with.
+    """
+    rows = _category_vectors(tuple(entries))
+    found = []
+    for mention in mentions:
+        cosines = rows @ _mention_vector(mention)
+        fits = len(cosines) and cosines.max() >= _FITS
+        found.append(replace(mention, category=entries[int(cosines.argmax())][0] if fits else None))
+    return found
+
+
+@lru_cache(maxsize=16)
+def _category_vectors(entries: Entries) -> Rows:
+    return load_vectors().embed([words for _, words in entries])
+
+
+def _mention_vector(mention: Mention) -> Rows:
+    spans = mention.quote, mention.aspect, mention.aspect, mention.opinion
+    said, own = load_vectors().embed([" ".join(span.text for span in spans if span), mention.category or ""])
+    return unit(said + _OWN * own)
 
 
 @dataclass(frozen=True)
