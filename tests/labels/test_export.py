@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from aspectra import InputError, Mention, Sentiment, Span
 from aspectra.corpora import load_corpus
 from aspectra.labels.export import write_corpus
-from aspectra.types import Corpus, Coverage, Example
+from aspectra.types import Corpus, Coverage, Example, Kind
 
 TEXT = "=Good rice,\nthen <bad> rice. Dear!"
 GOOD, RICE, BAD, RICE2, DEAR = (Span.of(TEXT, *at) for at in [(1, 5), (6, 10), (18, 21), (23, 27), (29, 33)])
@@ -29,6 +29,27 @@ def through(path, format=None, corpus=CORPUS):
 @pytest.mark.parametrize("name", ["a.jsonl", "a.csv", "a.tsv", "a.xlsx", "a.json"])
 def test_formats_that_hold_everything(tmp_path, name):
     assert through(tmp_path / name)[0] == CORPUS.examples
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.csv", "a.xlsx", "a.parquet", "a.json", "a.xml"])
+def test_kinds_and_whether_they_are_labelled_survive(tmp_path, name):
+    wish = replace(MENTIONS[0], sentiment=Sentiment.NEUTRAL, kind=Kind.REQUEST)
+    for mentions, covered in [
+        ((wish, replace(MENTIONS[1], kind=Kind.EVENT)), True),
+        (MENTIONS[:2], True),
+        (MENTIONS[:2], False),
+    ]:
+        write_corpus(Corpus("sample", (Example(TEXT, mentions),), Coverage(kinds=covered)), tmp_path / name)
+        read = load_corpus(tmp_path / name)
+        assert [(m.aspect, m.kind) for m in read.examples[0].mentions] == [
+            (m.aspect, m.kind) for m in mentions
+        ]
+        assert read.coverage.kinds is covered
+
+
+def test_a_format_without_kinds_says_so(tmp_path):
+    corpus = replace(CORPUS, coverage=Coverage(kinds=True))
+    assert "holds no kinds" in write_corpus(corpus, tmp_path / "a.txt", "hash-quad")[0]
 
 
 def test_semeval_holds_explicit_aspects(tmp_path):

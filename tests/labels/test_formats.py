@@ -5,7 +5,7 @@ import json
 import pytest
 
 from aspectra.labels import records
-from aspectra.labels.formats import READERS
+from aspectra.labels.formats import READERS, read_zhijiang
 from aspectra.labels.records import assemble
 from aspectra.types import Coverage
 
@@ -171,6 +171,85 @@ def test_a_text_that_lost_its_labels_does_not_pass_as_opinion_free(format, line,
     corpus = read(format, line)
     assert corpus.examples == ()
     assert corpus.skipped == {reason: 1, records.NOTHING_USABLE: 1}
+
+
+def test_ssa_joins_a_terms_pieces_and_has_implicit_targets():
+    def opinion(target, expression, polarity):
+        return {"Target": [[], target], "Polar_expression": [[], expression], "Polarity": polarity}
+
+    opinions = [
+        opinion(["4:7"], ["12:15", "21:25"], "Negative"),
+        opinion([], ["27:30"], "Positive"),
+        opinion(["4:99"], ["27:30"], "Positive"),
+    ]
+    item = {"sent_id": "a-1", "text": "The bed was not very soft. Fun", "opinions": opinions}
+    corpus = read("ssa-json", json.dumps([item]))
+    assert labels(*corpus.examples) == [
+        ("bed", 4, "not very soft", 12, None, "negative"),
+        (None, None, "Fun", 27, None, "positive"),
+    ]
+    assert (corpus.examples[0].id, corpus.skipped) == ("a-1", {records.BAD_OFFSETS: 1})
+
+
+def test_kaf_gives_each_sentence_its_own_offsets():
+    words = [(1, "Wir"), (1, "kamen"), (2, "Das"), (2, "Bett"), (2, "zu"), (2, "hart"), (3, "Toll")]
+
+    def span(*numbers):
+        return "<span>" + "".join(f'<target id="t{n}"/>' for n in numbers) + "</span>"
+
+    def opinion(target, expression, polarity):
+        return (
+            f"<opinion><opinion_target>{span(*target)}</opinion_target>"
+            f'<opinion_expression polarity="{polarity}">{span(*expression)}</opinion_expression></opinion>'
+        )
+
+    parts = [f'<wf wid="w{n}" sent="{sentence}">{word}</wf>' for n, (sentence, word) in enumerate(words)]
+    parts += [f'<term tid="t{n}"><span><target id="w{n}"/></span></term>' for n in range(len(words))]
+    parts += [
+        opinion([3], [4, 5], "StrongNegative"),
+        opinion([], [6], "Positive"),
+        opinion([3], [6], "Positive"),
+    ]
+    corpus = read("kaf", f"<KAF>{''.join(parts)}</KAF>")
+    assert {example.text: labels(example) for example in corpus.examples} == {
+        "Wir kamen": [],
+        "Das Bett zu hart": [("Bett", 4, "zu hart", 9, None, "negative")],
+        "Toll": [(None, None, "Toll", 0, None, "positive")],
+    }
+    assert corpus.skipped == {records.BAD_OFFSETS: 1}
+
+
+def test_asqp_pt_has_its_opinion_under_sentiment():
+    label = {"aspect": {"location": [0, 4]}, "sentiment": {"location": [5, 10]}}
+    item = {"text": "Café ótimo", "annotations": [{**label, "category": "food", "polarity": "POS"}]}
+    (example,) = read("asqp-pt-json", json.dumps({"ap-1": item})).examples
+    assert (example.id, labels(example)) == ("ap-1", [("Café", 0, "ótimo", 5, "food", "positive")])
+
+
+def test_zhijiang_joins_its_two_tables():
+    found = read_zhijiang(
+        "id,Reviews\n1,包装很好，太贵\n2,收到了\n",
+        "id,AspectTerms,A_start,A_end,OpinionTerms,O_start,O_end,Categories,Polarities\n"
+        "1,包装,0,2,很好,2,4,包装,正面\n1,_, , ,太贵,5,7,价格,负面\n",
+    )
+    assert [labels(example) for example in assemble("sample", found, Coverage()).examples] == [
+        [("包装", 0, "很好", 2, "包装", "positive"), (None, None, "太贵", 5, "价格", "negative")],
+        [],
+    ]
+
+
+def test_fsa_takes_the_nearest_opinion_or_none():
+    def label(target, start, end, *opinions):
+        words = [{"from": a, "to": b} for a, b in opinions]
+        own = {"target": target, "from": start, "to": end, "opinion_words": words}
+        return {**own, "category": "c", "polarity": "negative"}
+
+    aspects = [label("fan", 13, 16, (0, 3), (8, 12)), label(None, 0, 0)]
+    corpus = read("fsa-json", json.dumps([{"ID": "7", "sentence": "Bad and loud fan", "aspects": aspects}]))
+    assert labels(*corpus.examples) == [
+        ("fan", 13, "loud", 8, "c", "negative"),
+        (None,) * 4 + ("c", "negative"),
+    ]
 
 
 def test_a_line_is_never_run(tmp_path):

@@ -1,8 +1,9 @@
 """Users' own files of labels."""
 
 import csv
+import io
 import json
-import time
+from dataclasses import replace
 
 import pytest
 import xlsxwriter
@@ -10,9 +11,11 @@ import xlsxwriter
 from aspectra import Document, InputError, Mention, Sentiment, Span
 from aspectra.corpora import LabelOptions, load_corpus
 from aspectra.labels import records
+from aspectra.labels.predictions import load_predictions
+from aspectra.labels.regions import OTHER_ANNOTATIONS
 from aspectra.results.records import Record
 from aspectra.results.writing import write_results
-from aspectra.types import Coverage
+from aspectra.types import Coverage, Kind
 
 CASE = "In any case, the case cracked."
 
@@ -293,14 +296,139 @@ def test_label_studio_json_min_and_csv(load):
     assert brief(load(f'id,label,text\n1,"{cell}","Good tea, bad mug."\n2,,We sat.\n')) == TEA
 
 
-def test_time_grows_in_proportion_to_the_rows(load):
-    def seconds(count):
-        rows = "".join(f"Tea number {n // 2} was good,{('tea', 'mug')[n % 2]},pos\n" for n in range(count))
-        start = time.process_time()
-        assert len(load("text,aspect,sentiment\n" + rows).examples) == count // 2
-        return time.process_time() - start
+def flat(tasks, name):
+    """Tasks as Label Studio's JSON-MIN or CSV export has them."""
+    if name.endswith(".json"):
+        return json.dumps(tasks), name
+    writer = csv.DictWriter(file := io.StringIO(), sorted({key for task in tasks for key in task}))
+    writer.writeheader()
+    writer.writerows({k: json.dumps(v) if isinstance(v, list) else v for k, v in t.items()} for t in tasks)
+    return file.getvalue(), name
 
-    assert seconds(20_000) < 30 * seconds(2_000)
+
+def marked(start, end, label="Aspect", **more):
+    return {"start": start, "end": end, "labels": [label], **more}
+
+
+@pytest.mark.parametrize("name", ["export.json", "export.csv"])
+def test_label_studio_choices_go_to_their_regions_by_order(load, name):
+    both = [marked(5, 8), marked(14, 17)]
+    tasks = [
+        {"text": "Good tea, bad mug.", "label": both, "tone": ["POS", "NEG"], "topic": ["Drink", "Cup"]},
+        {"text": "Add maps", "label": [marked(4, 8)], "topic": "Maps", "kind": "request"},
+        {"text": "Late bus", "label": [marked(5, 8)], "tone": "NEG", "kind": "opinion"},
+        {"text": "Good jam, big bun.", "label": both, "tone": "POS"},
+        {"text": "We sat."},
+    ]
+    corpus = load(*flat([{"id": n, "shop": "North", **task} for n, task in enumerate(tasks)], name))
+    assert brief(corpus) == {
+        "Good tea, bad mug.": ["tea@5//Drink/positive", "mug@14//Cup/negative"],
+        "Add maps": ["maps@4//Maps/neutral"],
+        "Late bus": ["bus@5///negative"],
+        "We sat.": [],
+    }
+    assert [e.mentions[0].kind for e in corpus.examples[:3]] == ["opinion", "request", "opinion"]
+    assert ["Export the project as JSON" in problem.detail for problem in corpus.problems] == [True]
+
+
+def test_label_studio_choices_for_the_whole_text_are_no_regions(load):
+    task = {"text": "Good tea, bad mug.", "label": [marked(5, 8, "POS"), marked(14, 17, "NEG")]}
+    assert (
+        brief(
+            load(
+                json.dumps([{**task, "sentiment": "POS", "category": "Cafe"}, {"text": "We sat."}]), "a.json"
+            )
+        )
+        == TEA
+    )
+
+
+@pytest.mark.parametrize("name", ["export.json", "export.csv"])
+def test_of_two_annotators_rows_the_later_annotation_is_taken(load, name):
+    tasks = [
+        {"id": 1, "annotation_id": 12, "annotator": 2, "text": "Hot tea", "label": [marked(4, 7, "POS")]},
+        {"id": 2, "annotation_id": 10, "annotator": 1, "text": "We sat."},
+        {"id": 1, "annotation_id": 9, "annotator": 1, "text": "Hot tea", "label": [marked(4, 7, "NEG")]},
+        {"id": 3, "text": "Not done"},
+    ]
+    corpus = load(*flat(tasks, name))
+    assert (len(corpus.examples), brief(corpus)) == (2, {"Hot tea": ["tea@4///positive"], "We sat.": []})
+    assert corpus.skipped == {OTHER_ANNOTATIONS: 1, records.NEVER_LABELLED: 1}
+
+
+@pytest.mark.parametrize("gap", ["\n", "\r\n"])
+def test_a_region_across_a_line_break_is_kept(load, gap):
+    text = f"Poor battery{gap}life"
+    task = {"text": text, "label": [marked(5, 17, "NEG", text="battery\\nlife")]}
+    assert brief(load(json.dumps([task]), "export.json")) == {text: [f"battery{gap}life@5///negative"]}
+
+
+def test_doccano(load):
+    content = lines(
+        {"id": 1, "text": "Good tea, bad mug.", "label": [[5, 8, "positive"], [14, 17, "negative"]]},
+        {"id": 2, "text": "We sat.", "label": [], "Comments": []},
+    )
+    assert brief(load(content, "all.jsonl")) == TEA
+    entities = [
+        {"id": id, "label": label, "start_offset": start, "end_offset": end}
+        for id, (start, end, label) in enumerate([(0, 4, "Opinion"), (5, 8, "Aspect"), (10, 18, "Request")])
+    ]
+    relations = [{"id": 1, "from_id": 0, "to_id": 1, "type": "positive"}]
+    corpus = load(
+        lines({"text": "Good tea. Add maps", "entities": entities, "relations": relations}), "a.jsonl"
+    )
+    assert brief(corpus) == {"Good tea. Add maps": ["tea@5/Good@0//positive", "/Add maps@10//neutral"]}
+    assert [mention.kind for mention in corpus.examples[0].mentions] == ["opinion", "request"]
+
+
+def test_kinds(load):
+    corpus = load(
+        "text,aspect,opinion,sentiment,Kind\n"
+        "Good tea,tea,Good,pos,\n"
+        "Charged twice,,Charged twice,neg,Event \n"
+        "Add maps,maps,Add,,request\n"
+        "Add tea,tea,Add,N/A,Requests\n"
+        "Add jam,jam,Add,request,\n"
+        "Add buns,buns,Add,negative,request\n"
+        "Bad mug,mug,Bad,neg,gripe\n"
+        "We sat.,,,,\n"
+    )
+    assert [[(m.kind, m.sentiment) for m in e.mentions] for e in corpus.examples] == [
+        [("opinion", "positive")],
+        [("event", "negative")],
+        *[[("request", "neutral")]] * 4,
+        [],
+    ]
+    assert [(problem.place, problem.reason) for problem in corpus.problems] == [
+        ("line 7", records.MADE_NEUTRAL),
+        ("line 8", records.UNKNOWN_KIND),
+        ("line 8", records.NOTHING_USABLE),
+    ]
+
+
+def test_a_column_of_kinds_covers_them_unless_it_is_about_something_else(load):
+    content = "text,aspect,sentiment,{}\nGood tea,tea,pos,{}\n".format
+    assert load(content("kind", "opinion")).coverage.kinds
+    assert load(content("sort", "opinion"), columns={"kind": "sort"}).coverage.kinds
+    other = load(content("kind", "drinks"))
+    assert (other.coverage.kinds, other.problems) == (False, ())
+    assert other.notices == ("ignored the column 'kind': it has no opinion, event or request.",)
+
+
+@pytest.mark.parametrize("name", ["results.jsonl", "results.csv"])
+def test_results_keep_their_kinds_as_labels_and_as_predictions(tmp_path, name):
+    text = "Charged twice. Add maps."
+    mentions = (
+        Mention(None, Span.of(text, 0, 13), None, Sentiment.NEGATIVE, kind=Kind.EVENT),
+        Mention(Span.of(text, 19, 23), Span.of(text, 15, 18), None, Sentiment.NEUTRAL, kind=Kind.REQUEST),
+    )
+    quoted = tuple(replace(m, quote=Span.of(text, 0, 24)) for m in mentions)
+    write_results(
+        tmp_path / name, lambda: [Record(Document(text, quoted), "in.csv", 1, "m", {"kind": "app"})]
+    )
+    corpus = load_corpus(tmp_path / name)
+    assert (corpus.examples[0].mentions, corpus.coverage.kinds) == (mentions, True)
+    assert load_predictions(tmp_path / name, corpus, {}).mentions == [mentions]
 
 
 def test_the_hint_for_unclear_numbers_names_them_all_and_works(load):

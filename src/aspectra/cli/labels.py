@@ -21,6 +21,7 @@ _COLUMNS = {
     "sentiment": "The column of sentiments.",
     "opinion": "The column of opinion words.",
     "category": "The column of categories.",
+    "kind": "The column of kinds: opinion, event or request.",
     "start": "The column with the offset of an aspect's first character.",
     "end": "The column with the offset after an aspect's last character.",
 }

@@ -20,12 +20,13 @@ from aspectra.labels.records import (
     Record,
     Unusable,
     is_sentiment,
-    sentiment_of,
+    named_kind,
+    sentiment_and_kind,
     span_at,
 )
 from aspectra.labels.terms import TermFinder, squeeze
 from aspectra.text.words import Pair, closest_pair
-from aspectra.types import Mention, Span
+from aspectra.types import Kind, Mention, Span
 
 _NOTHING = ("", "null", "none", "nan", "n/a", "#n/a", "-", "–", "—", "implicit")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]000")  # Could be one or a thousand.
@@ -73,6 +74,7 @@ class Draft:
     category: str
     sentiment: str
     confidence: str = ""
+    kind: str = ""
 
     def is_blank(self) -> bool:
         """Whether the row only says that its text holds no mention."""
@@ -176,7 +178,12 @@ class Placer:
 
     def __call__(self, record: Record, draft: Draft) -> Mention:
         spelling = _spelling(draft.sentiment)
-        sentiment = sentiment_of(self._values.get(spelling, spelling))
+        label = self._values.get(spelling, spelling)
+        if is_nothing(label) and named_kind(draft.kind) == Kind.REQUEST:
+            label = ""
+        sentiment, kind = sentiment_and_kind(
+            record, label, "" if is_nothing(draft.kind) else draft.kind, draft.place
+        )
         category = None if is_nothing(draft.category) else draft.category.strip()
         aspects, opinions = (self._places(record, draft, term) for term in (draft.aspect, draft.opinion))
         if self._predictions:
@@ -190,9 +197,8 @@ class Placer:
         if pair in taken and not self._predictions:
             raise Unusable(REPEATED)
         taken.add(pair)
-        return Mention(
-            *pair, category, sentiment, _confidence(draft.confidence) if self._predictions else 1.0
-        )
+        confidence = _confidence(draft.confidence) if self._predictions else 1.0
+        return Mention(*pair, category, sentiment, confidence, kind=kind)
 
     def _places(self, record: Record, draft: Draft, term: Term) -> Sequence[Span | None]:
         """Where a term may be. It outranks its offsets, which go stale when someone edits it or the text."""

@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 from aspectra.atomic import atomic_path
 from aspectra.errors import InputError
 from aspectra.labels.formats import NULL, SEPARATOR
+from aspectra.labels.label_table import WITHOUT_KINDS
 from aspectra.results.records import Record
 from aspectra.results.writing import write_results
 from aspectra.text.messages import counted
@@ -39,36 +40,46 @@ def write_corpus(corpus: Corpus, path: Path, format: str | None = None) -> list[
     lost = sum(not holds(mention) for example in corpus.examples for mention in example.mentions)
     if lost and not any(example.mentions for example in examples):
         raise InputError(f"No label of {corpus.name} fits: {format} {limits}. Write .jsonl, which holds all.")
+    if corpus.coverage.kinds and format.startswith("hash-"):
+        notices.append(f"{format} holds no kinds, so events and requests are written as opinions.")
     with atomic_path(path) as temporary:
-        temporary.write_bytes(write(examples).encode("utf-8", "replace"))
+        temporary.write_bytes(write(examples, corpus.coverage.kinds).encode("utf-8", "replace"))
     emptied = len(corpus.examples) - len(examples)
     left_out = f" Left out: {counted(lost, 'mention')}, {counted(emptied, 'text')}." if lost else ""
     return [*notices, f"{format} {limits}.{left_out}"]
 
 
 def _records(corpus: Corpus) -> Iterator[Record]:
+    model = "labels" if corpus.coverage.kinds else WITHOUT_KINDS
     for row, example in enumerate(corpus.examples, 1):
-        yield Record(Document(example.text, example.mentions, example.id), corpus.name, row, "labels")
+        yield Record(Document(example.text, example.mentions, example.id), corpus.name, row, model)
 
 
-def _label_studio(examples: list[Example]) -> str:
+def _label_studio(examples: list[Example], kinds: bool) -> str:
     tasks = [
         {
             "data": {"text": example.text},
-            "annotations": [{"result": [r for item in enumerate(example.mentions) for r in _results(*item)]}],
+            "annotations": [
+                {"result": [r for item in enumerate(example.mentions) for r in _results(*item, kinds)]}
+            ],
         }
         for example in examples
     ]
     return json.dumps(tasks, indent=1) + "\n"
 
 
-def _results(number: int, mention: Mention) -> Iterator[dict[str, Any]]:
-    """A region for each term, with the sentiment and the category as choices on the first."""
+def _results(number: int, mention: Mention, kinds: bool) -> Iterator[dict[str, Any]]:
+    """A region for each term, with the sentiment, the category and the kind as choices on the first."""
     regions = {
         role: span for role, span in (("Aspect", mention.aspect), ("Opinion", mention.opinion)) if span
     }
     tags = [("label", "labels", role, role) for role in regions]
-    for name, choice in (("sentiment", mention.sentiment), ("category", mention.category)):
+    choices = {
+        "sentiment": mention.sentiment,
+        "category": mention.category,
+        "kind": mention.kind if kinds else None,
+    }
+    for name, choice in choices.items():
         if choice:
             tags.append((name, "choices", next(iter(regions)), choice))
     for name, kind, role, tag in tags:
@@ -83,15 +94,17 @@ def _results(number: int, mention: Mention) -> Iterator[dict[str, Any]]:
         }
 
 
-def _semeval(examples: list[Example]) -> str:
+def _semeval(examples: list[Example], kinds: bool) -> str:
     root = ElementTree.Element("sentences")
     for number, example in enumerate(examples, 1):
         text = _NOT_XML.sub(" ", example.text)
         sentence = ElementTree.SubElement(root, "sentence", id=_NOT_XML.sub(" ", example.id or str(number)))
         ElementTree.SubElement(sentence, "text").text = text
         terms = ElementTree.SubElement(sentence, "aspectTerms")
-        for aspect, sentiment in dict.fromkeys((m.aspect, m.sentiment) for m in example.mentions if m.aspect):
+        labels = dict.fromkeys((m.aspect, m.sentiment, m.kind) for m in example.mentions if m.aspect)
+        for aspect, sentiment, kind in labels:
             fields = {"term": text[aspect.start : aspect.end], "polarity": str(sentiment)}
+            fields |= {"kind": str(kind)} if kinds else {}
             ElementTree.SubElement(
                 terms, "aspectTerm", fields | {"from": str(aspect.start), "to": str(aspect.end)}
             )
@@ -99,7 +112,7 @@ def _semeval(examples: list[Example]) -> str:
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
 
 
-def _hash_quad(examples: list[Example]) -> str:
+def _hash_quad(examples: list[Example], _: bool) -> str:
     def term(span: Span | None) -> str:
         return " ".join(span.text.split()) if span else NULL
 
@@ -112,7 +125,7 @@ def _hash_quad(examples: list[Example]) -> str:
     return "".join(lines)
 
 
-def _hash_aste(examples: list[Example]) -> str:
+def _hash_aste(examples: list[Example], _: bool) -> str:
     return "".join(map(_aste_line, examples))
 
 
@@ -134,13 +147,17 @@ def _aste_line(example: Example) -> str:
 
 
 # For each format: its writer, which mentions it can hold, and its limits in words.
-_WRITERS: Mapping[str, tuple[Callable[[list[Example]], str], Callable[[Mention], object], str]] = {
+_WRITERS: Mapping[str, tuple[Callable[[list[Example], bool], str], Callable[[Mention], object], str]] = {
     "label-studio": (
         _label_studio,
         lambda m: m.aspect or m.opinion,
         "holds only mentions with an explicit aspect or opinion",
     ),
-    "semeval14-xml": (_semeval, lambda m: m.aspect, "holds only explicit aspects and their sentiments"),
+    "semeval14-xml": (
+        _semeval,
+        lambda m: m.aspect,
+        "holds only explicit aspects, and no opinion or category",
+    ),
     "hash-quad": (_hash_quad, lambda m: True, "holds no offsets"),
     "hash-aste": (
         _hash_aste,

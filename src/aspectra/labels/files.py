@@ -11,7 +11,7 @@ from aspectra.errors import InputError
 from aspectra.inputs.decoding import decode_lines
 from aspectra.inputs.opening import INPUT_FORMATS, open_bytes, open_table
 from aspectra.inputs.rows import SAMPLE_ROWS, Log, ReadOptions
-from aspectra.labels import label_studio, label_table
+from aspectra.labels import label_table, regions
 from aspectra.labels.drafts import Entry, Placer, check_confidences, sentiment_values, unify_categories
 from aspectra.labels.formats import READERS, SEPARATOR, WITHOUT_POSITIONS
 from aspectra.labels.options import LabelOptions
@@ -44,7 +44,8 @@ class Contents:
 def load_file(path: Path, options: LabelOptions) -> ReadCorpus:
     contents = read_file(path, options)
     mentions = [mention for record in contents.records for mention in record.mentions]
-    corpus = assemble(path.name, contents.records, coverage_of(mentions, contents.positions))
+    coverage = coverage_of(mentions, contents.positions, any(record.kinds for record in contents.records))
+    corpus = assemble(path.name, contents.records, coverage)
     if not any(example.mentions for example in corpus.examples):
         causes = "".join(f"\n  {problem}" for problem in corpus.problems[:10])
         raise InputError(
@@ -126,8 +127,8 @@ def _read_as_table(path: Path, options: LabelOptions, notices: list[str], predic
     if label_table.is_our_output(table.columns):
         with open_our_rows(path) as (_, unescaped):
             rows = list(unescaped)
-    elif label_studio.is_export(rows):
-        return label_studio.read_entries(path.name, rows, options.columns)
+    elif regions.is_export(rows):
+        return regions.read_entries(path.name, rows, options.columns)
     return label_table.read_entries(path.name, rows, options.columns, notices, predictions=predictions)
 
 

@@ -21,6 +21,7 @@ from aspectra.labels.records import (
     UNREADABLE,
     Record,
     Unusable,
+    sentiment_and_kind,
     sentiment_of,
     span_at,
 )
@@ -99,11 +100,12 @@ def read_semeval(content: str) -> Iterator[Record]:
         term = label["term"] if "term" in label else label["target"]
         if term.strip().upper() in (NULL, ""):
             raise Unusable(IMPLICIT)
-        sentiment = sentiment_of(label["polarity"])
+        record.kinds |= "kind" in label
+        sentiment, kind = sentiment_and_kind(record, label["polarity"], label.get("kind", ""))
         aspect = span_at(record.text, int(label["from"]), int(label["to"]))
         if squeeze(aspect.text) != squeeze(term):
             raise Unusable(BAD_OFFSETS, f"They give {aspect.text!r:.60}, not {term!r:.60}.")
-        return Mention(aspect, None, None, sentiment)
+        return Mention(aspect, None, None, sentiment, kind=kind)
 
     for number, sentence in enumerate(ElementTree.fromstring(content).iter("sentence"), 1):
         record = Record(sentence.findtext("text") or "", f"sentence {number}", sentence.get("id"))

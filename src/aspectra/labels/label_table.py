@@ -9,8 +9,9 @@ from typing import Any
 from aspectra.errors import InputError
 from aspectra.inputs.columns import find_column, match_column
 from aspectra.inputs.rows import Row, cell_text
-from aspectra.labels.drafts import Draft, Entry, Term
-from aspectra.labels.records import MALFORMED, NEVER_LABELLED, UNREADABLE, Record
+from aspectra.labels.drafts import Draft, Entry, Term, is_nothing
+from aspectra.labels.records import MALFORMED, NEVER_LABELLED, UNREADABLE, Record, named_kind
+from aspectra.types import Kind
 
 # Each role with its usual column names, the likeliest first. Case, spaces and underscores do not count.
 ROLES = {
@@ -19,6 +20,7 @@ ROLES = {
     "opinion": ("opinion", "opinion term"),
     "category": ("category", "aspect category"),
     "sentiment": ("sentiment", "polarity", "label"),
+    "kind": ("kind",),
     "start": ("aspect start", "start", "from"),
     "end": ("aspect end", "end", "to"),
     "opinion_start": ("opinion start",),
@@ -27,6 +29,8 @@ ROLES = {
     "id": ("id",),
 }
 _LISTS = ("mentions", "aspects", "aspect terms", "labels", "opinions", "triplets", "quads")
+WITHOUT_KINDS = "labels without kinds"
+"""Stands as the model in results converted from such labels, since results always have the column."""
 
 Cells = Mapping[str, Any]
 
@@ -63,6 +67,8 @@ def read_entries(
         f"{c!r} as {role}" for role, c in roles.items() if role not in chosen and _renamed(role, c)
     ]:
         notices.append(f"read the column {', '.join(guessed)}.")
+    if "kind" in roles and "kind" not in chosen and _holds_no_kinds(roles["kind"], rows, labels):
+        notices.append(f"ignored the column {roles.pop('kind')!r}: it has no opinion, event or request.")
     ours = is_our_output(columns)
 
     entries: dict[object, Entry] = {}
@@ -83,15 +89,24 @@ def read_entries(
         )
         key = (text, copy) if listed is None and text.strip() else index
         entry = entries.setdefault(key, Entry(Record(text, row.place, id or None)))
+        entry.record.kinds |= "kind" in roles and row.cells.get("model") != WITHOUT_KINDS
         for cells in [row.cells] if listed is None else listed:
             draft = _draft(row.place, cells, roles, ours=ours)
-            if not draft.is_blank():
+            # In our output, a row whose labels were cleared may still have its kind.
+            if not draft.is_blank() or (not ours and named_kind(draft.kind) == Kind.REQUEST):
                 entry.drafts.append(draft)
             elif listed:
                 entry.record.note(MALFORMED, "A mention must be an object with an aspect and a sentiment.")
         if "schema" in row.cells and row.cells.get("status") == "error" and not entry.drafts:
             entry.record.note(NEVER_LABELLED, "The analysis of this text failed.")
     return list(entries.values())
+
+
+def _holds_no_kinds(column: str, rows: list[Row], labels: list[list[Cells] | None]) -> bool:
+    """Whether the column is about something else, such as the kind of product."""
+    mentions = (cells for row, listed in zip(rows, labels, strict=True) for cells in listed or [row.cells])
+    values = {cell_text(cells.get(column)) for cells in mentions}
+    return not all(map(is_nothing, values)) and not any(map(named_kind, values))
 
 
 def _renamed(role: str, column: str) -> bool:
@@ -164,4 +179,6 @@ def _draft(place: str, cells: Cells, roles: Mapping[str, str], *, ours: bool) ->
         return Term() if ours and not cell(role).strip() else Term(cell(role), cell(start), cell(end))
 
     aspect, opinion = term("aspect", "start", "end"), term("opinion", "opinion_start", "opinion_end")
-    return Draft(place, aspect, opinion, cell("category"), cell("sentiment"), cell("confidence"))
+    return Draft(
+        place, aspect, opinion, cell("category"), cell("sentiment"), cell("confidence"), cell("kind")
+    )

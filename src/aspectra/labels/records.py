@@ -1,6 +1,7 @@
 """What every reader yields, and how those records become a corpus with an account of what was left out."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -13,6 +14,7 @@ T = TypeVar("T")
 # A reason that starts with "label:" is a lost gold label, and one with "record:" a text that was dropped.
 CONFLICT = "label: sentiment is 'conflict'"
 UNKNOWN_SENTIMENT = "label: unknown sentiment"
+UNKNOWN_KIND = "label: unknown kind"
 BAD_OFFSETS = "label: offsets do not fit the text"
 NOT_IN_TEXT = "label: term is not in the text"
 AMBIGUOUS = "label: aspect occurs more than once"
@@ -25,6 +27,7 @@ NEVER_LABELLED = "record: never labelled"
 IMPLICIT = "outside the task: implicit aspect"
 REPEATED = "merged: repeated label"
 MOVED = "mended: offsets moved to their term"
+MADE_NEUTRAL = "mended: a request was made neutral"
 NEAREST = "mended: of a repeated opinion, the nearest was taken"
 
 _SPELLINGS = {
@@ -32,6 +35,7 @@ _SPELLINGS = {
     **dict.fromkeys(("neutral", "neu", "neut"), Sentiment.NEUTRAL),
     **dict.fromkeys(("negative", "neg", "-", "bad", "very negative"), Sentiment.NEGATIVE),
 }
+_KINDS = {str(kind): kind for kind in Kind}
 _BOTH_WAYS = ("conflict", "mixed")
 SIGNED = {"-1": "negative", "0": "neutral", "1": "positive"}
 RANKED = {"0": "negative", "1": "neutral", "2": "positive"}
@@ -59,13 +63,17 @@ class Problem:
 
 @dataclass(slots=True)
 class Record:
-    """One text of a source, with the labels that could be read and the problems with the rest."""
+    """One text of a source, with the labels that could be read and the problems with the rest.
+
+    `kinds` says that the source has a place for them, even if all its mentions are opinions.
+    """
 
     text: str
     place: str
     id: str | None = None
     mentions: list[Mention] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    kinds: bool = False
 
     def note(self, reason: str, detail: str = "", place: str | None = None) -> "Record":
         self.problems.append(Problem(place or self.place, reason, detail))
@@ -116,6 +124,26 @@ def is_sentiment(label: str) -> bool:
     return label.strip().lower() in (*_SPELLINGS, *_BOTH_WAYS)
 
 
+def named_kind(label: str) -> Kind | None:
+    return _KINDS.get(unicodedata.normalize("NFKC", label).strip().lower().rstrip(".").removesuffix("s"))
+
+
+def sentiment_and_kind(
+    record: Record, sentiment: str, kind: str, place: str | None = None
+) -> tuple[Sentiment, Kind]:
+    """No `kind` means an opinion. A request is neutral, so it needs no `sentiment`, or may stand for one."""
+    if named_kind(sentiment) == Kind.REQUEST:
+        return Sentiment.NEUTRAL, Kind.REQUEST
+    named = named_kind(kind) if kind else Kind.OPINION
+    if named is None:
+        raise Unusable(UNKNOWN_KIND, f"Found {kind!r:.40}; write opinion, event or request.")
+    if named != Kind.REQUEST:
+        return sentiment_of(sentiment), named
+    if sentiment and _SPELLINGS.get(sentiment.strip().lower()) != Sentiment.NEUTRAL:
+        record.note(MADE_NEUTRAL, f"If it is {sentiment!r:.40}, make its kind opinion or event.", place)
+    return Sentiment.NEUTRAL, named
+
+
 def span_at(text: str, start: int, end: int) -> Span:
     """The span at these offsets, less any white space at its edges."""
     piece = text[start:end]
@@ -125,8 +153,8 @@ def span_at(text: str, start: int, end: int) -> Span:
     return Span.of(text, start, start + len(piece.strip()))
 
 
-def coverage_of(mentions: Sequence[Mention], positions: bool = True) -> Coverage:
-    """A file covers each kind of label of which it has an instance."""
+def coverage_of(mentions: Sequence[Mention], positions: bool = True, kinds: bool = False) -> Coverage:
+    """A file covers each sort of label of which it has an instance, and `kinds` if it has their column."""
     opinions = any(mention.opinion for mention in mentions)
     return Coverage(
         opinions=opinions,
@@ -134,7 +162,7 @@ def coverage_of(mentions: Sequence[Mention], positions: bool = True) -> Coverage
         implicit_aspects=not all(mention.aspect for mention in mentions),
         implicit_opinions=opinions and not all(mention.opinion for mention in mentions),
         positions=positions,
-        kinds=any(mention.kind != Kind.OPINION for mention in mentions),
+        kinds=kinds or any(mention.kind != Kind.OPINION for mention in mentions),
     )
 
 
