@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import islice
 from numbers import Real
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from tokenizers import Tokenizer
 
@@ -18,7 +18,7 @@ from aspectra.model.decoding import Ask, Batch, Options
 from aspectra.model.engine import Engine, OnnxEngine, usable_cores
 from aspectra.model.items import asks, checked_aspects, checked_text, in_text_order
 from aspectra.model.manifest import Manifest
-from aspectra.model.method import find_method
+from aspectra.model.method import METHODS, find_method, find_served
 from aspectra.text.language import identify, language_code
 from aspectra.text.quotes import with_quotes
 from aspectra.text.segments import Segment
@@ -34,16 +34,21 @@ def load(
     *,
     threads: int | None = None,
     max_characters: int = MAX_CHARACTERS,
+    **settings: Any,
 ) -> "Analyzer":
-    """Open the bundled model, a model folder, or "owner/name" on the Hugging Face Hub.
+    """Open the bundled model, a model folder, "owner/name" on the Hugging Face Hub, or "method:name".
 
     `threads` defaults to the cores that this process may use. A text over `max_characters` is refused.
+    "method:name" is a model on a server, and only such a one takes `settings`.
     """
-    if threads is None:
-        threads = usable_cores()
-    for name, value in (("threads", threads), ("max_characters", max_characters)):
+    for name, value in (("threads", 1 if threads is None else threads), ("max_characters", max_characters)):
         if not isinstance(value, int) or value < 1:
             raise InputError(f"{name} must be a whole number of at least 1, not {value!r}.")
+    if served := find_served(model):
+        return served(threads=threads, max_characters=max_characters, **settings)
+    if settings:
+        raise InputError(f"A model in a folder has no setting '{min(settings)}'.")
+    threads = threads or usable_cores()
     path = folder.find(model)
     manifest = folder.read_manifest(path)
     tokenizer = folder.read_tokenizer(path)
@@ -52,7 +57,7 @@ def load(
 
 
 @dataclass(frozen=True)
-class _Job:
+class Job:
     """A document that lacks only its mentions."""
 
     document: Document
@@ -170,7 +175,7 @@ class Analyzer:
         options: Options,
     ) -> Iterator[Document]:
         while block := list(islice(items, self.block_size)):
-            jobs: list[_Job] = []
+            jobs: list[Job] = []
             waiting = 0
             for item in block:
                 jobs.append(self._marked_job(item, aspects, language))
@@ -180,7 +185,7 @@ class Analyzer:
                     jobs, waiting = [], 0
             yield from self._finish(jobs, options)
 
-    def _marked_job(self, item: object, aspects: Sequence[Aspect] | None, language: str | None) -> _Job:
+    def _marked_job(self, item: object, aspects: Sequence[Aspect] | None, language: str | None) -> Job:
         text, identifier, own = (
             (item.text, item.id, item.aspects) if isinstance(item, Input) else (item, None, None)
         )
@@ -188,7 +193,7 @@ class Analyzer:
             return self._job(text, aspects if own is None else checked_aspects(own), language, identifier)
         except InputError as error:
             kept = text if isinstance(text, str) else ""
-            return _Job(Document(kept, id=identifier, status=Status.ERROR, error=str(error)))
+            return Job(Document(kept, id=identifier, status=Status.ERROR, error=str(error)))
 
     def _job(
         self,
@@ -196,9 +201,9 @@ class Analyzer:
         aspects: Sequence[Aspect] | None,
         language: str | None,
         identifier: str | int | None = None,
-    ) -> _Job:
+    ) -> Job:
         document, segments = self._opened(item, language)
-        return _Job(replace(document, id=identifier), segments, self._asks(document, segments, aspects))
+        return Job(replace(document, id=identifier), segments, self._asks(document, segments, aspects))
 
     def _opened(self, item: object, language: str | None) -> tuple[Document, list[Segment]]:
         """A document without mentions, and the segments to read: none in a language that the model lacks."""
@@ -212,7 +217,7 @@ class Analyzer:
         segments = self._segmenter(text, language)
         return Document(text, status=Status.OK if segments else Status.EMPTY, language=language), segments
 
-    def _finish(self, jobs: Sequence[_Job], options: Options) -> list[Document]:
+    def _finish(self, jobs: Sequence[Job], options: Options) -> list[Document]:
         # A segment with none of the given aspects is not encoded at all.
         work = [
             (number, index)
@@ -234,7 +239,7 @@ class Analyzer:
                 number, index = work[row]
                 found[number][index] = mentions
         return [
-            replace(job.document, mentions=_assembled(job.document.text, job.segments, mentions))
+            replace(job.document, mentions=assembled(job.document.text, job.segments, mentions))
             for job, mentions in zip(jobs, found, strict=True)
         ]
 
@@ -276,7 +281,7 @@ def _stated(language: object) -> str | None:
     return None if language is None else language_code(language)
 
 
-def _assembled(
+def assembled(
     text: str, segments: Sequence[Segment], found: Sequence[Sequence[Mention]]
 ) -> tuple[Mention, ...]:
     quoted = [with_quotes(text, s.starts, s.ends, own) for s, own in zip(segments, found, strict=True)]
@@ -285,7 +290,8 @@ def _assembled(
 
 def require_aspects(analyzer: Analyzer, aspects: object) -> None:
     """Refuse to go on without `aspects`, unless the model finds its own."""
-    if aspects is None and not find_method(analyzer.method).decoder.finds_aspects:
+    finds = analyzer.method not in METHODS or find_method(analyzer.method).decoder.finds_aspects
+    if aspects is None and not finds:
         raise InputError(
             f"The model '{analyzer.name}' gives the sentiment of given aspects, and finds none itself. "
             "Name them, with aspects=[...] or --aspects A,B."
@@ -323,4 +329,4 @@ class Reading:
         found: dict[int, list[Mention]] = {}
         for rows, batch in self._batches:
             found.update(zip(rows, batch.mentions([wanted[row] for row in rows], options), strict=True))
-        return _assembled(self.text, self._segments, [found[row] for row in range(len(self._segments))])
+        return assembled(self.text, self._segments, [found[row] for row in range(len(self._segments))])

@@ -1,17 +1,19 @@
-"""`aspectra data`: list, fetch, describe and convert labelled data."""
+"""`aspectra data`: list, fetch, describe and convert labelled data, and draw reviews to label."""
 
 import json
-from dataclasses import asdict
+from collections import Counter
+from dataclasses import asdict, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from aspectra.cli.console import notice, print_grid
 from aspectra.cli.labels import label_options, load_labels, refuse_split
+from aspectra.cli.reading import read_options, reading_flags
 from aspectra.errors import InputError
-from aspectra.text.messages import printable
+from aspectra.text.messages import counted, printable
 
 if TYPE_CHECKING:
     from aspectra.corpora import LabelOptions
@@ -19,7 +21,7 @@ if TYPE_CHECKING:
 
 @click.group()
 def data() -> None:
-    """List, fetch, describe and convert labelled data."""
+    """List, fetch, describe and convert labels, or draw reviews to label."""
 
 
 @data.command("list")
@@ -116,6 +118,54 @@ def convert(source: str, output: str, to: str | None, split: str | None, labels:
     for line in write_corpus(corpus, Path(output), to):
         notice(line)
     notice(f"Wrote the texts and labels of {corpus.name} to {output}.")
+
+
+@data.command()
+@click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
+@click.option("-o", "--output", required=True, metavar="OUT", help="The .jsonl file to write.")
+@click.option("--size", type=click.IntRange(1), default=500, show_default=True, metavar="N", help="Reviews.")
+@click.option("--test", metavar="OUT", help="Set a fifth of them aside in this .jsonl file, to score on.")
+@click.option("--rating-column", metavar="C", help="The column of ratings, or 'none'.  [default: detected]")
+@click.option("--seed", type=int, default=42, show_default=True, metavar="N", help="Decides the draw.")
+@reading_flags
+def sample(
+    inputs: tuple[str, ...], output: str, test: str | None, size: int, seed: int, **flags: Any
+) -> None:
+    """Draw varied reviews to label, as many of each rating.
+
+    INPUT is what `analyze` reads. Only each review's id, rating and text are written.
+    """
+    from aspectra.atomic import check_destination
+    from aspectra.inputs.reviews import Reviews
+    from aspectra.labels.sampling import LONGEST, bands, draw, set_aside, write_sample
+    from aspectra.report.facets import Columns, FacetReader
+
+    paths = [output] if test is None else [output, test]
+    for index, path in enumerate(paths):
+        if Path(path).suffix.lower() != ".jsonl":
+            raise InputError(f"A sample is JSON Lines, which keeps each text exact. End {path} in .jsonl.")
+        check_destination(path, [*inputs, *paths[:index]])
+    reader = FacetReader(Columns(date="none", group="none", rating=flags["rating_column"]))
+    reviews = []
+    for review in Reviews(inputs, read_options(flags), notify=notice):
+        reader.add(review.source, review.fields)
+        reviews.append(replace(review, fields={}))
+    ratings = reader.finish().ratings.tolist()
+    groups = bands(ratings)
+    drawn = draw(["" if review.error else review.text for review in reviews], groups, size, seed)
+    if len(drawn) < len(paths):
+        raise InputError(f"There are too few reviews to draw: {len(drawn)} with 1 to {LONGEST:,} characters.")
+    for path, rows in zip(paths, [drawn] if test is None else set_aside(drawn, groups), strict=True):
+        write_sample(path, [(reviews[row], ratings[row]) for row in rows])
+        notice(f"Wrote {counted(len(rows), 'review')} to {path}.")
+    if len(drawn) < size:
+        notice(f"The rest of the {len(reviews):,} rows are repeats, empty, unreadable or too long.")
+    counts = Counter(groups[row] for row in drawn)
+    if set(groups) != {None}:
+        listed = (f"{counts[band]:,} rated {band:g}" for band in sorted(b for b in counts if b is not None))
+        notice(", ".join([*listed, *[f"{counts[None]:,} unrated"] * (None in counts)]) + ".")
+    elif flags["rating_column"] is None:
+        notice("Found no one column of ratings to balance over. If there is one, give --rating-column.")
 
 
 def _cells(summary: dict[str, object]) -> dict[str, object]:

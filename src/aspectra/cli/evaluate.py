@@ -5,16 +5,18 @@ import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-import aspectra
 from aspectra.cli.labels import label_options, load_labels
-from aspectra.errors import InputError
+from aspectra.cli.model import load_models, running_flags
+from aspectra.errors import InputError, ModelError
+from aspectra.text.messages import printable
 from aspectra.types import Corpus, Document, Input
 
 if TYPE_CHECKING:
+    from aspectra import Analyzer
     from aspectra.corpora import LabelOptions
     from aspectra.scoring.systems import Answers
 
@@ -23,7 +25,11 @@ if TYPE_CHECKING:
 @click.argument("source", metavar="DATA")
 @click.option("--split", metavar="S", help="The split of a benchmark.  [default: test]")
 @click.option(
-    "--model", "models", metavar="M", multiple=True, help="A model's folder or Hub name, or 'default'."
+    "--model",
+    "models",
+    metavar="M",
+    multiple=True,
+    help="A model's folder or Hub name, llm:NAME, or 'default'.",
 )
 @click.option("--predictions", "files", metavar="FILE", multiple=True, help="Another system's predictions.")
 @click.option("--all-mentions", is_flag=True, help="Count implicit mentions as wrong if DATA labels none.")
@@ -35,6 +41,7 @@ if TYPE_CHECKING:
     help="Mistakes to show of each kind.  [default: 2]",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with scores from 0 to 1.")
+@running_flags
 @label_options
 def evaluate(
     source: str,
@@ -45,6 +52,7 @@ def evaluate(
     examples: int,
     as_json: bool,
     labels: "LabelOptions",
+    **flags: Any,
 ) -> None:
     """Score a model on DATA: a benchmark's id, or a file of labels.
 
@@ -59,7 +67,8 @@ def evaluate(
             "A paired test compares two systems. Give --model and --predictions twice at most in all."
         )
     corpus = load_labels(source, split, labels, default_split="test")
-    corpus, answers = _gather(corpus, models if models or files else ["default"], files, labels)
+    analyzers = load_models(models if models or files else ["default"], flags)
+    corpus, answers = _gather(corpus, analyzers, files, labels)
     results = [assess(one, corpus, all_mentions=all_mentions, examples=examples) for one in answers]
     comparisons = compare_answers(answers[0], answers[1], corpus, all_mentions) if answers[1:] else []
 
@@ -80,14 +89,14 @@ def evaluate(
 
 
 def _gather(
-    corpus: Corpus, models: Sequence[str], files: Sequence[str], labels: "LabelOptions"
+    corpus: Corpus, analyzers: Sequence["Analyzer"], files: Sequence[str], labels: "LabelOptions"
 ) -> tuple[Corpus, list["Answers"]]:
     """Each system's answers, models first. If one leaves its terms' places open, all are matched by term."""
     from aspectra.labels.predictions import load_predictions
     from aspectra.scoring.systems import answers_in_file, ask
 
     predicted = [load_predictions(Path(file), corpus, labels.sentiment_values) for file in files]
-    answers = [ask(model, corpus) for model in list(map(_WithProgress, models))]
+    answers = [ask(_WithProgress(analyzer), corpus) for analyzer in analyzers]
     answers += [
         answers_in_file(file, p.mentions, corpus, p.notes) for file, p in zip(files, predicted, strict=True)
     ]
@@ -98,8 +107,8 @@ def _gather(
 class _WithProgress:
     """A model that shows a bar on a terminal while it works."""
 
-    def __init__(self, model: str) -> None:
-        self._analyzer = aspectra.load(model)
+    def __init__(self, analyzer: "Analyzer") -> None:
+        self._analyzer = analyzer
         self.name: str = self._analyzer.name
         self.categories: Sequence[str] = self._analyzer.categories
 
@@ -109,4 +118,11 @@ class _WithProgress:
         items = list(items)
         documents = self._analyzer.pipe(items, categories=categories)
         with click.progressbar(documents, len(items), file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
-            return list(bar)
+            try:
+                return list(bar)
+            except ModelError as error:  # A server has failed, which `ask` would take for a job it cannot do.
+                raise _Stopped(printable(str(error))) from error
+
+
+class _Stopped(click.ClickException):
+    exit_code = 2

@@ -1,0 +1,195 @@
+"""The `Analyzer` for an LLM: several texts are under way at once, and each can fail by itself."""
+
+import hashlib
+import os
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from multiprocessing.pool import AsyncResult, ThreadPool
+from numbers import Real
+from typing import NamedTuple
+
+from tokenizers import Tokenizer
+from tokenizers.models import WordLevel
+
+from aspectra.analyzer import Analyzer, Job, assembled
+from aspectra.corpora import load_corpus
+from aspectra.errors import InputError, ModelError, require_extra
+from aspectra.methods.llm.answers import AnswerFile
+from aspectra.methods.llm.decoder import PASSAGE_WORDS, LlmDecoder, LlmOptions
+from aspectra.methods.llm.endpoint import Endpoint, RowError
+from aspectra.methods.llm.prompt import WORDING, Examples
+from aspectra.model.categories import Categories
+from aspectra.model.decoding import Options
+from aspectra.model.items import checked_text
+from aspectra.model.manifest import Manifest
+from aspectra.settings import require
+from aspectra.text.language import identify
+from aspectra.text.messages import counted
+from aspectra.text.segments import Segment, Segmenter
+from aspectra.types import MAX_CHARACTERS, Aspect, Corpus, Document, Mention, Status
+
+_AT_ONCE = 4
+_AHEAD = 4  # Texts queued for each thread, so that one slow answer does not idle the others.
+_MOST_FAILURES = 20
+_LIKELY_LANGUAGES = ("en", "de", "es", "fr", "it", "pt", "nl", "ru", "zh")  # Any other needs more evidence.
+
+
+class _Outcome(NamedTuple):
+    document: Document
+    asked: bool
+    error: RowError | None = None
+
+
+def load(
+    name: str,
+    *,
+    threads: int | None = None,
+    max_characters: int = MAX_CHARACTERS,
+    llm_url: str | None = None,
+    llm_examples: str | os.PathLike[str] | Corpus | None = None,
+    llm_shots: int = 5,
+    llm_timeout: float = 120,
+    llm_retries: int = 4,
+    llm_answers: str | os.PathLike[str] | None = None,
+) -> "LlmAnalyzer":
+    """The model `name` of the server at `llm_url`, with `threads` requests under way at once.
+
+    Each request shows `llm_shots` texts of `llm_examples`: a file of labels, or a benchmark's training split.
+    `llm_answers` is a file that keeps the answers, so that no request in it is sent again.
+    """
+    require(bool(name.strip()), "Name the model as its server does, as in llm:llama3.1:8b.")
+    if not isinstance(llm_url, str):
+        raise InputError(
+            f"llm:{name} needs its server's address, and there is no default. Give it as llm_url, or as "
+            "--llm-url to analyze or evaluate."
+        )
+    require(isinstance(llm_timeout, Real) and 0 < llm_timeout < 1e6, "The time-out must be seconds above 0.")
+    for setting, count in (("llm_shots", llm_shots), ("llm_retries", llm_retries)):
+        require(isinstance(count, int) and count >= 0, f"{setting} must be a whole number, not {count!r}.")
+    require_extra("llm", "Using an LLM", "openai")
+    endpoint = Endpoint(llm_url, name, timeout=llm_timeout, retries=llm_retries)
+    if llm_examples is not None and not isinstance(llm_examples, Corpus):
+        llm_examples = load_corpus(llm_examples, "train")
+    examples = Examples(llm_examples.examples if llm_examples else (), llm_shots)
+    require(not llm_examples or bool(examples.all), "Every example is too long to show. Use shorter texts.")
+    answers = None if llm_answers is None else AnswerFile(llm_answers)
+    return LlmAnalyzer(endpoint, examples, answers, threads or _AT_ONCE, max_characters)
+
+
+class LlmAnalyzer(Analyzer):
+    """`usage` counts its requests and tokens. `languages` is empty, as it leaves none out."""
+
+    block_size = 1
+    _decoder: LlmDecoder
+
+    def __init__(
+        self,
+        endpoint: Endpoint,
+        examples: Examples,
+        answers: AnswerFile | None,
+        threads: int,
+        max_characters: int,
+    ) -> None:
+        self.usage, self.answers = endpoint.usage, answers
+        self._threads, self._max_characters = threads, max_characters
+        # Only the server knows the real tokens, so here a word counts as one.
+        self._segmenter = Segmenter(Tokenizer(WordLevel({"?": 0}, "?")), PASSAGE_WORDS, _LIKELY_LANGUAGES[0])
+        self._decoder = LlmDecoder(endpoint, examples, answers)
+        asked = ascii((endpoint.url, WORDING, examples.shots, examples.all))
+        self._manifest = Manifest(
+            name=f"llm:{endpoint.model}",
+            method="llm",
+            languages=(),
+            categories=tuple(self._decoder.categories),
+            own=hashlib.sha256(asked.encode()).hexdigest(),
+        )
+
+    def _options(
+        self, categories: Categories | None, preset: str | None, explain: bool, min_confidence: float | None
+    ) -> Options:
+        """An LLM reads a category's description as it was written."""
+        options = super()._options(categories, preset, explain, min_confidence)
+        own = self._decoder.categories if categories is None and preset is None else {}
+        return LlmOptions(
+            **vars(options), descriptions=categories if isinstance(categories, Mapping) else own
+        )
+
+    def _opened(self, item: object, language: str | None) -> tuple[Document, list[Segment]]:
+        text = checked_text(item, self._max_characters)
+        language = language or identify(text, _LIKELY_LANGUAGES)
+        segments = self._segmenter(text, language)
+        return Document(text, status=Status.OK if segments else Status.EMPTY, language=language), segments
+
+    def _finish(self, jobs: Sequence[Job], options: Options) -> list[Document]:
+        return [self._labelled(job, options, []) for job in jobs]
+
+    def _labelled(self, job: Job, options: Options, stopped: Sequence[ModelError]) -> Document:
+        found: list[list[Mention]] = [[] for _ in job.segments]
+        dropped = 0
+        for rows in self._decoder.batches(job.segments):
+            if stopped:
+                raise stopped[0]
+            segments, asks = [job.segments[row] for row in rows], [job.asks[row] for row in rows]
+            mentions, lost = self._decoder.label(segments, asks, options)
+            dropped += lost
+            for row, own in zip(rows, mentions, strict=True):
+                found[row] = own
+        warning = f"dropped: {counted(dropped, 'mention')} that the LLM did not take from the text"
+        return replace(
+            job.document,
+            mentions=assembled(job.document.text, job.segments, found),
+            warnings=(warning,) if dropped else (),
+        )
+
+    def _stream(
+        self,
+        items: Iterator[object],
+        aspects: Sequence[Aspect] | None,
+        language: str | None,
+        options: Options,
+    ) -> Iterator[Document]:
+        """Stops when the server is down or has never been of use. A run that resumes asks for those again."""
+        held: list[Document] = []
+        failures, worked = 0, False
+        jobs = (self._marked_job(item, aspects, language) for item in items)
+        for document, asked, error in self._outcomes(jobs, options):
+            held.append(document)
+            if error and (error.outage or not worked):
+                failures += 1
+                if failures == _MOST_FAILURES:
+                    raise ModelError(f"Stopped, as {failures} texts in a row failed. {error}")
+            elif asked:
+                failures, worked = 0, True
+            if not failures:
+                yield from held
+                held.clear()
+        yield from held
+
+    def _outcomes(self, jobs: Iterable[Job], options: Options) -> Iterator[_Outcome]:
+        stopped: list[ModelError] = []
+
+        def work(job: Job) -> _Outcome:
+            asked = any(ask.given is None or ask.given for ask in job.asks)
+            try:
+                return _Outcome(self._labelled(job, options, stopped), asked)
+            except RowError as error:
+                return _Outcome(replace(job.document, status=Status.ERROR, error=str(error)), asked, error)
+            except ModelError as error:
+                stopped.append(error)
+                raise
+
+        waiting: deque[AsyncResult[_Outcome]] = deque()
+        ahead = 1  # The first text goes alone: a wrong key costs one request, and a server caches the prompt.
+        # Unlike an executor's, this pool's threads do not keep an interrupted program waiting for a server.
+        with ThreadPool(self._threads) as pool:
+            try:
+                for job in jobs:
+                    waiting.append(pool.apply_async(work, (job,)))
+                    if len(waiting) >= ahead:
+                        yield (outcome := waiting.popleft().get())
+                        ahead = _AHEAD * self._threads if outcome.asked else ahead
+                while waiting:
+                    yield waiting.popleft().get()
+            finally:
+                stopped.append(ModelError("The run has ended."))
