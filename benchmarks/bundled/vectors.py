@@ -37,15 +37,35 @@ WIDTH = 192
 LEVELS = 11
 """A row is rounded to this many steps on either side of zero, which deflates to four bits a number."""
 EMPTY = "_"
-WHOLES = ("general", "overall", "overall experience", "in general", "overall impression")
-"""What a category for empty verdicts is called."""
+SYNONYMS = {
+    EMPTY: "general, overall, overall experience, in general, overall impression",
+    "price": "prices, fare, fares, cost, costs, pricing, tariff",
+    "driver": "drivers, courier, couriers, rider, riders",
+    "staff": "personnel, crew, staff members",
+    "customer service": "support, customer support, customer care, help desk",
+    "delivery": "deliveries, shipping, shipment",
+    "promo code": "voucher, vouchers, coupon, coupons, discount code",
+    "ads": "adverts, advertising, commercials",
+    "management": "manager, managers, boss, bosses, supervisor, leadership",
+    "colleagues": "coworkers, co-workers, teammates",
+    "salary": "wage, wages, salaries",
+    "screen": "display, monitor",
+    "sound": "audio",
+    "interface": "ui, user interface",
+    "instructions": "manual, user guide",
+    "taste": "flavor, flavour",
+    "fabric": "material, cloth",
+    "atmosphere": "ambience, ambiance, vibe",
+    "wifi": "wi-fi, wlan, internet",
+}
+"""Words that reviews use for one subject, and that the encoder keeps apart. This list is model-labelled."""
 
 
 @dataclass(frozen=True)
 class Settings:
     epochs: int = 6
     batch: int = 512
-    rate: float = 0.1
+    rate: float = 0.25
     clause: float = 0.5
     """The weight of the encoder's reading of a clause, beside that of its issue's name."""
     contrast: float = 0.15
@@ -128,11 +148,12 @@ class Material:
 
     def __init__(self, items: Sequence[Item], scores: dict[str, float], english: Sequence[str]) -> None:
         self.tokenizer = tokenizer_of(scores)
-        self.names = [EMPTY, *sorted({item.issue for item in items} - {None, EMPTY})]
+        self.names = [EMPTY, *sorted({*SYNONYMS, *(item.issue for item in items)} - {None, EMPTY})]
+        synonyms = [(word, name) for name, own in SYNONYMS.items() for word in own.split(", ")]
         self.items = [
             *items,
             *(Item(name, "en", "name", None, name) for name in self.names[1:]),
-            *(Item(name, "en", "name", None, EMPTY) for name in WHOLES * 10),
+            *(Item(word, "en", "name", None, name) for word, name in synonyms * 10),
         ]
         place = {name: at for at, name in enumerate(self.names)}
         self.issues = torch.tensor([place.get(item.issue, -1) for item in self.items])
@@ -258,7 +279,9 @@ def save(folder: Path, material: Material, table: Tensor) -> None:
     scales = table[:, 1:].abs().amax(1).maximum(table[:, 0].abs() * LEVELS / 127).clamp(min=1e-4) / LEVELS
     steps = (table / scales[:, None]).round().to(torch.int8)
     folder.mkdir(parents=True, exist_ok=True)
-    np.savez_compressed(folder / TABLE, table=steps.numpy(), scales=scales.half().numpy())
+    uses = Counter(word for name in material.names for word in words(name))
+    subjects = sorted(word for word, count in uses.items() if count > 1)
+    np.savez_compressed(folder / TABLE, table=steps.numpy(), scales=scales.half().numpy(), subjects=subjects)
     material.tokenizer.save(str(folder / TOKENIZER), pretty=False)
 
 

@@ -12,8 +12,7 @@ from statistics import fmean
 
 from bundled.pieces import ENGLISH, MULTILINGUAL
 from bundled.vectors import centred, encode
-from markdown_tables import table
-from record import load, save
+from record import save
 from sklearn.cluster import KMeans
 
 import aspectra
@@ -81,26 +80,6 @@ def scored(files: Sequence[Coded], read: Reader, encoder: str = ENGLISH) -> dict
         scores.append(ours(coded, points) | baseline(coded, points, encoder))
     means = {key: round(fmean(own[key] for own in scores), 1) for key in scores[0]}
     return {"texts": sum(len(coded.texts) for coded in files), **means}
-
-
-def _table(header: Sequence[str], keys: Sequence[str]) -> str:
-    result = load("report/discovery")
-    rows = (
-        (name, use, *(own[key] for key in keys))
-        for use in ("test", "tuning")
-        for name, own in result.get(use, {}).items()
-        if keys[-1] in own
-    )
-    return table(("set", "used for", *header), rows)
-
-
-def found() -> str:
-    return _table(("texts", "Aspectra", "sentence encoder and k-means"), ("texts", "discovery", "k_means"))
-
-
-def codebooks() -> str:
-    header = ("as pinned issues", "as categories", "sentence encoder, nearest description")
-    return _table(header, ("pinned", "categories", "nearest"))
 
 
 def main() -> None:

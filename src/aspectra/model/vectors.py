@@ -42,9 +42,15 @@ def unit(rows: Rows) -> Rows:
 
 
 class Vectors:
-    """Token `i` stands for `table[i] * scales[i]`. Threads may share it."""
+    """Token `i` stands for `table[i] * scales[i]`. Threads may share it.
 
-    def __init__(self, tokenizer: Tokenizer, table: NDArray[np.int8], scales: Rows) -> None:
+    `subjects` are the words that recur in the names of the issues that it was trained on.
+    """
+
+    def __init__(
+        self, tokenizer: Tokenizer, table: NDArray[np.int8], scales: Rows, subjects: Iterable[str] = ()
+    ) -> None:
+        self.subjects = frozenset(subjects)
         self._tokenizer, self._table, self._scales = tokenizer, table, scales
         self._word = lru_cache(maxsize=50_000)(self._word_vector)
 
@@ -69,7 +75,8 @@ def load_vectors(folder: Path = FOLDER) -> Vectors:
     """The bundled table, read once."""
     try:
         with np.load(folder / TABLE) as stored:
-            table, scales = stored["table"], stored["scales"].astype(np.float32)
-        return Vectors(Tokenizer.from_file(str(folder / TOKENIZER)), table, scales)
+            table, scales, subjects = stored["table"], stored["scales"], stored["subjects"].tolist()
+        tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+        return Vectors(tokenizer, table, scales.astype(np.float32), subjects)
     except Exception as error:  # The tokenizer raises the bare class.
         raise damaged(folder, error) from error

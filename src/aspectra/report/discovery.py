@@ -4,20 +4,20 @@ import zlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from statistics import mode
 from types import MappingProxyType
 
 import numpy as np
-import regex
 
 from aspectra.model.vectors import VERDICT, Rows, load_vectors, unit, words
 from aspectra.report.clustering import NONE, Labels, centres_of, linked, members, nearest
 from aspectra.report.phrases import (
     Point,
+    brands_of,
     clearness,
     is_plain,
     language_of,
     length,
-    main_language,
     quote_of,
     wordings,
 )
@@ -35,16 +35,22 @@ _MEMBER = 0.45
 """Of a point with the centre of its issue."""
 _PINNED = 0.45
 _PIN_BONUS = 0.1
+_PART = 0.25
+_PIN_ROUNDS = 2
+_RIVAL = 0.7
+_PULL = 1.0
 _SAME_THEME = 0.78
 
-_CENTRING = 0.7
+_CENTRING = 0.3
+"""The most that is taken off every point. More would break up an issue that fills a file."""
 _SAMPLE = 5000
 _ROUNDS = 3
 _MOST_ISSUES = 200
 _MOST_THEMES = 1000
 _CANDIDATES = 150
 _EXAMPLES = 8
-_CAPITALISED = regex.compile(r"(?<=\p{Ll}[,]? )\p{Lu}\p{Ll}\p{L}*")
+_READ = 600
+"""The reviews that tell a file's language and brands."""
 
 
 @dataclass(frozen=True)
@@ -91,7 +97,7 @@ def discover(
         free = specific[taken[specific] == NONE]
         if len(free) < len(specific):
             centres = _centres(space.rows[free], space.weights[free])
-        language = language or main_language(space.reviews[:300])
+        language = language or space.language
         for group in members(_assigned(space.rows[free], centres)):
             if space.review_count(own := space.points_of(free[group])) > 1:
                 name, examples = _named(space, free[group], language, {i.name.casefold() for i in issues})
@@ -105,7 +111,10 @@ class _Space:
 
     def __init__(self, points: Sequence[Point]) -> None:
         self.points = points
-        self.reviews = sorted({point.text for point in points}, key=_shuffled)
+        sample = sorted({point.text for point in points}, key=_shuffled)[:_READ]
+        languages = {text: language_of(text) for text in sample}
+        self.language = mode([*filter(None, languages.values())] or [None])
+        self.brands = brands_of([point for point in points if point.text in languages], languages)
         said: dict[str, list[int]] = {}
         for at, point in enumerate(points):
             spans = quote_of(point), point.mention.aspect, point.mention.opinion
@@ -113,20 +122,17 @@ class _Space:
         self.phrases = sorted(said, key=_shuffled)
         self._points = [said[phrase] for phrase in self.phrases]
         self.weights = np.array([len(own) for own in self._points], np.float32)
-        self.brands = _brands(self.reviews[:_SAMPLE], self.phrases[: 4 * _SAMPLE])
 
         self.rows = self._read(self.phrases)
-        self.empty = self.rows[:, VERDICT] > _EMPTY
-        self.rows[:, VERDICT] = 0
-        # What all points share, such as the trade, tells no issue from another.
+        self.empty = self.rows[:, VERDICT] > 0
+        # What all points share, such as the trade, tells no issue from another. A few points show no such thing.
         weights = self.weights * ~self.empty
-        self._mean = _CENTRING * (weights @ self.rows) / (weights.sum() + 50)
+        mean = (weights @ self.rows) / (weights.sum() + 50)
+        self._mean = mean * _CENTRING / max(_CENTRING, float(np.linalg.norm(mean)))
         self.rows = self._centred(self.rows)
 
     def embed(self, texts: Sequence[str]) -> Rows:
-        rows = self._read([" ".join(words(text)) for text in texts])
-        rows[:, VERDICT] = 0
-        return self._centred(rows)
+        return self._centred(self._read([" ".join(words(text)) for text in texts]))
 
     def points_of(self, rows: Labels) -> list[int]:
         return sorted(at for row in rows for at in self._points[row])
@@ -138,9 +144,17 @@ class _Space:
     def review_count(self, points: Sequence[int]) -> int:
         return len({self.points[at].review for at in points})
 
+    def unbranded(self, phrase: list[str]) -> list[str]:
+        for at in range(len(phrase) - 1):
+            if f"{phrase[at]} {phrase[at + 1]}" in self.brands:
+                phrase[at : at + 2] = "", ""
+        return [word for word in phrase if word and word not in self.brands]
+
     def _read(self, phrases: Sequence[str]) -> Rows:
-        kept = ([word for word in phrase.split() if word not in self.brands] for phrase in phrases)
-        return unit(load_vectors().sums(kept))
+        """Only an empty verdict keeps that axis: "awful delays" and "some delays" are one issue."""
+        rows = unit(load_vectors().sums(self.unbranded(phrase.split()) for phrase in phrases))
+        rows[rows[:, VERDICT] <= _EMPTY, VERDICT] = 0
+        return unit(rows)
 
     def _centred(self, rows: Rows) -> Rows:
         rows[rows.any(1)] -= self._mean
@@ -149,10 +163,6 @@ class _Space:
 
 def _shuffled(text: str) -> tuple[int, str]:
     return zlib.crc32(text.encode(errors="replace")), text
-
-
-def _brands(reviews: Sequence[str], phrases: Sequence[str]) -> frozenset[str]:
-    return frozenset()
 
 
 def _centres(rows: Rows, weights: Rows) -> Rows:
@@ -174,28 +184,43 @@ def _assigned(rows: Rows, centres: Rows) -> Labels:
 
 
 def _pin(space: _Space, pinned: Mapping[str, Sequence[str]], centres: Rows) -> Labels:
-    """The pinned issue of each row."""
+    """The pinned issue of each row.
+
+    The file's own issues compete for the rows, so a pinned one takes its own and not its neighbours'.
+    """
     if not pinned:
         return np.full(len(space.rows), NONE)
-    anchors = np.array([unit(space.embed([name, *own]).sum(0)) for name, own in pinned.items()])
-    labels, cosines = nearest(space.rows, anchors)
-    return np.where((cosines >= _PINNED) & ~space.empty, labels, NONE)
+    # An issue that was merged from several has an anchor for each.
+    parts = []
+    for at, (name, examples) in enumerate(pinned.items()):
+        rows = space.embed(examples[:_MOST_ISSUES] if examples[2:] else [name, *examples])
+        ones = np.ones(len(rows), np.float32)
+        parts += [(at, anchor) for anchor in centres_of(rows, ones, members(linked(rows, ones, _PART)))]
+    owners, given = map(np.array, zip(*parts, strict=True))
+    anchors = given.copy()
+    for _ in range(_PIN_ROUNDS):
+        rivals = centres[nearest(centres, anchors)[1] < _RIVAL]
+        labels, cosines = nearest(space.rows, anchors)
+        labels[(cosines < _PINNED) | (cosines + _PIN_BONUS < nearest(space.rows, rivals)[1])] = NONE
+        for group in members(labels):
+            at = labels[group[0]]
+            anchors[at] = unit(given[at] + _PULL * unit(space.weights[group] @ space.rows[group]))
+    return np.where(labels == NONE, NONE, owners[labels])
 
 
 def _named(space: _Space, rows: Labels, language: str | None, used: set[str]) -> tuple[str, tuple[str, ...]]:
     """The clearest of an issue's central phrases that is no name yet, and those that best cover the issue."""
     centre = unit(space.weights[rows] @ space.rows[rows])
     central = rows[np.argsort(-space.rows[rows] @ centre, kind="stable")]
-    sources = {
-        phrase: point
-        for point in map(space.speaker, central[:_CANDIDATES][::-1])
-        for phrase in sorted(wordings(point))
-    }
+    speakers = [space.speaker(row) for row in central[:_CANDIDATES]]
+    said = [wordings(point) for point in speakers]
+    sources = {phrase: point for point, own in zip(speakers[::-1], said[::-1], strict=True) for phrase in own}
     phrases = sorted(sources)
-    counts = Counter(word for row in rows[:1000] for word in set(space.phrases[row].split()))
+    repeats = np.minimum(space.weights[central[:_CANDIDATES]], 5).astype(int)
+    others = [own for own, count in zip(said, repeats, strict=True) for _ in range(count)]
     vectors = space.embed(phrases)
-    scores = vectors @ centre + clearness(phrases, counts, len(rows[:1000]))
-    scores -= [0.2 * (not space.brands.isdisjoint(words(phrase))) for phrase in phrases]
+    scores = vectors @ centre + clearness(phrases, others)
+    scores -= [0.2 * (space.unbranded(words(phrase)) != words(phrase)) for phrase in phrases]
     ranked = [phrases[at] for at in np.argsort(-scores, kind="stable") if phrases[at].casefold() not in used]
     native = (phrase for phrase in ranked if language_of(sources[phrase].text) == language)
     name = next(native, ranked[0] if ranked else "")

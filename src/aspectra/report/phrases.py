@@ -1,13 +1,14 @@
 """The words of a point: those that say what it is about, and those that could name its issue."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import regex
 
-from aspectra.model.vectors import Rows, words
+from aspectra.model.vectors import Rows, load_vectors, words
 from aspectra.text.language import identify
 from aspectra.text.markup import plain
 from aspectra.text.quotes import with_quotes
@@ -21,6 +22,13 @@ _LEAD = regex.compile(
 )
 _UNFIT = regex.compile(r"\d|@|www\.|https?:|[^\p{L}\p{M}\s'’/&,-]")
 _HAN = regex.compile(r"\p{Han}")
+_UNIT = regex.compile(r"\p{Han}|[\w']+")
+_NAME = regex.compile(r"(?<=\b\p{Ll}+,? )\p{Lu}\p{Ll}\p{L}+(?: \p{Lu}\p{Ll}+)?")
+_LONGEST = 2000
+_OFTEN = 0.02
+"""The share of reviews that use a brand's name."""
+_CAPITALISED = 0.15
+"""The share of those that give it a capital within a sentence."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,30 +84,52 @@ def is_plain(phrase: str) -> bool:
     return not _UNFIT.search(phrase)
 
 
-def clearness(phrases: Sequence[str], used: Counter[str], size: int) -> Rows:
-    """How well each would read as a name. `used` counts the words of the issue's `size` points."""
+def clearness(phrases: Sequence[str], others: Sequence[set[str]]) -> Rows:
+    """How well each would read as a name: short, and worded as `others`, the wordings of the issue's points."""
+    usual = Counter(pair for own in others for pair in set().union(*map(_pairs, own)))
 
     def score(phrase: str) -> float:
-        count, own = length(phrase), words(phrase)
-        rare = sum(used[word] <= max(1, size / 100) for word in own)
-        common = sum(used[word] for word in set(own)) / size / max(len(own), 3)
-        shouted = sum(word[0].isupper() and len(word) > 1 for word in phrase.split()[1:])
+        count, pairs = length(phrase), _pairs(phrase)
+        fluency = sum(1 - 1 / max(1, usual[pair]) ** 0.5 for pair in pairs) / len(pairs)
+        capitals = sum(word[0].isupper() and len(word) > 1 for word in phrase.split()[1:])
         return (
-            0.3 * common
-            - 0.12 * max(0, 3 - count) ** 2 / 2
-            - 0.025 * max(0, count - 5)
-            - 0.04 * rare
-            - 0.03 * shouted
-            - 0.3 * (not is_plain(phrase))
+            0.4 * fluency
+            - 0.07 * max(0, 3 - count) ** 2
+            - 0.02 * max(0, count - 6)
+            - 0.02 * capitals
+            - 0.4 * (not is_plain(phrase))
         )
 
     return np.array([score(phrase) for phrase in phrases], np.float32)
+
+
+def _pairs(phrase: str) -> list[tuple[str, str]]:
+    """Neighbouring words. The two ends count as words, so a phrase that stops short is unusual."""
+    return list(pairwise(["", *_UNIT.findall(phrase.casefold().replace("’", "'")), ""]))
 
 
 def language_of(text: str) -> str | None:
     return identify(text, LANGUAGES)
 
 
-def main_language(texts: Iterable[str]) -> str | None:
-    counts = Counter(filter(None, map(language_of, texts)))
-    return max(sorted(counts), key=counts.__getitem__, default=None)
+def brands_of(points: Sequence[Point], languages: Mapping[str, str | None]) -> set[str]:
+    """What many of the reviews in `languages` call the thing reviewed, or a rival. It tells no issue.
+
+    These are the aspects that are mostly judged in general, and the names with capitals, unless the vectors
+    know one as a subject of issues, as they do "Bluetooth".
+    """
+    written: Counter[str] = Counter()
+    named: Counter[str] = Counter()
+    for text, language in languages.items():
+        own = words(text)
+        written.update({*own, *map(" ".join, pairwise(own))})
+        if language != "de":  # German gives every noun a capital.
+            named.update({" ".join(words(name)) for name in _NAME.findall(text[:_LONGEST])})
+    judged = [(" ".join(words(m.aspect.text)), m.category) for p in points if (m := p.mention).aspect]
+    aspects = Counter(aspect for aspect, _ in judged)
+    general = Counter(aspect for aspect, category in judged if category == "general")
+    often = max(3, _OFTEN * len(languages))
+    names = {name for name, count in named.items() if count >= max(2, _CAPITALISED * written[name])}
+    names -= load_vectors().subjects
+    names |= {aspect for aspect, count in general.items() if count >= max(3, aspects[aspect] / 2)}
+    return {name for name in names if written[name] >= often}

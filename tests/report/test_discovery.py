@@ -1,0 +1,163 @@
+"""Issues among made-up complaints, whose right groups are plain to a reader."""
+
+import random
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.cluster.hierarchy import fcluster, linkage
+
+from aspectra.model.vectors import unit
+from aspectra.report.clustering import linked, members
+from aspectra.report.discovery import Point, discover, group_terms
+from aspectra.types import Mention, Sentiment, Span
+
+LATE = [
+    *("the delivery was late", "delivery was two hours late", "my order arrived late", "late delivery again"),
+    *("delivery is always late", "the delivery was delayed", "die Lieferung kam zu spät"),
+]
+CRASH = [
+    *("the app keeps crashing", "app crashes on launch", "it crashes all the time", "app keeps crashing"),
+    *("constant crashes", "l'appli plante sans cesse"),
+]
+REFUND = [
+    "they refused my refund",
+    "no refund was given",
+    "still no refund",
+    "never got my refund",
+    "no refund",
+]
+RUDE = ["support was rude", "rude support agent", "the support staff were very rude", "support is so rude"]
+UNREACHABLE = ["support never replies", "no reply from support", "support does not respond to emails"]
+VERDICTS = ["worst app ever", "terrible", "never again"]
+ALL = LATE + CRASH + REFUND + RUDE + VERDICTS
+
+
+def point(review, clause, text=None):
+    text = text or clause
+    span = Span.of(text, text.index(clause), text.index(clause) + len(clause))
+    return Point(review, Mention(None, span, None, Sentiment.NEGATIVE, quote=span), text)
+
+
+def points_of(clauses):
+    return [point(at, clause) for at, clause in enumerate(clauses)]
+
+
+def groups(clauses, *arguments, **options):
+    found = discover(points_of(clauses), *arguments, **options)
+    return {issue.name: {clauses[at] for at in issue.members} for issue in found.issues}
+
+
+def test_points_that_say_the_same_are_one_issue_and_verdicts_are_none():
+    found = discover(points_of(ALL))
+    assert [[ALL[at] for at in issue.members] for issue in found.issues] == [LATE, CRASH, REFUND, RUDE]
+    assert [ALL[at] for at in found.verdicts] == VERDICTS
+
+
+def test_a_name_is_a_phrase_of_the_reviews_in_their_main_language():
+    names = list(groups(ALL))
+    assert all(any(name.lower() in clause for clause in ALL) for name in names)
+    assert "late" in names[0].lower()
+    assert "crash" in names[1].lower()
+    assert discover(points_of(ALL), language="de").issues[0].name == "Die Lieferung kam zu spät"
+
+
+def test_examples_hold_nothing_personal():
+    clauses = [*REFUND, "no refund for order 88213", "no refund sent to ann@example.com"]
+    (issue,) = discover(points_of(clauses)).issues
+    assert len(issue.members) == 7
+    assert not any(sign in example for example in issue.examples for sign in "8@")
+
+
+def test_the_order_of_rows_makes_no_difference():
+    shuffled = random.Random(0).sample(ALL, len(ALL))
+    assert list(groups(shuffled).items()) == list(groups(ALL).items())
+    examples = [[issue.examples for issue in discover(points_of(own)).issues] for own in (shuffled, ALL)]
+    assert examples[0] == examples[1]
+
+
+@pytest.mark.parametrize("brand", ["Lemon", "Happy Garden"])
+def test_a_brand_holds_nothing_together(brand):
+    clauses = [*(f"{clause} with {brand}" for clause in ALL[::2]), *ALL[1::2]]
+    assert [len(own) for own in groups(clauses).values()] == [7, 6, 5, 4]
+
+
+def test_a_subject_with_a_capital_is_no_brand():
+    faults = [
+        f"the {name} {fault}" for name in ("Bluetooth", "Wifi") for fault in ("is bad", "is poor", "fails")
+    ]
+    found = discover(points_of(ALL + faults))
+    assert {at for issue in found.issues for at in issue.members} >= set(range(len(ALL), len(ALL + faults)))
+
+
+def test_a_file_with_one_issue_keeps_it_whole():
+    assert list(groups(LATE * 40).values()) == [set(LATE)]
+
+
+def test_one_review_makes_no_issue():
+    assert discover([point(0, clause, ". ".join(LATE)) for clause in LATE]).issues == []
+
+
+def test_mentions_without_quotes_are_read_by_their_clauses():
+    points = [point(at, clause, f"I ordered on Monday, {clause}.") for at, clause in enumerate(ALL)]
+    last = [Span.of(p.text, p.text.rindex(" ") + 1, len(p.text) - 1) for p in points]
+    old = [
+        replace(p, mention=replace(p.mention, opinion=s, quote=None))
+        for p, s in zip(points, last, strict=True)
+    ]
+    quoted = [replace(p, mention=replace(p.mention, opinion=s)) for p, s in zip(points, last, strict=True)]
+    assert discover(old) == discover(quoted)
+
+
+@pytest.mark.parametrize("clauses", [[], ["👎"], ["👎", "👎", "?"], VERDICTS])
+def test_nothing_to_group(clauses):
+    assert groups(clauses) == {}
+    assert groups(clauses, {"Late": ["late delivery"], "?": []}) == {"Late": set(), "?": set()}
+
+
+def test_examples_find_their_issue_again_under_any_name():
+    first = discover(points_of(ALL)).issues[0]
+    later = ["parcel came a day late", "delivery delayed again", *CRASH, *REFUND]
+    found = discover(points_of(later), {"Refund team, ticket A": first.examples})
+    assert [(i.members, i.pinned) for i in found.issues if i.name.startswith("Refund team")] == [
+        ([0, 1], True)
+    ]
+    assert [len(issue.members) for issue in found.issues if not issue.pinned] == [6, 5]
+
+
+def test_a_pinned_issue_leaves_the_rest_of_its_subject():
+    found = groups(ALL + UNREACHABLE, {"Silence": ["nobody from support answers", "cannot reach support"]})
+    assert found["Silence"] == set(UNREACHABLE)
+    assert set(RUDE) in found.values()
+
+
+def test_a_merged_issue_takes_both_its_parts():
+    assert groups(ALL, {"Both": [*LATE[:2], *REFUND[:2]]}, only_pinned=True) == {"Both": {*LATE, *REFUND}}
+
+
+def test_terms_for_one_subject_go_under_the_commonest():
+    counts = {
+        "price": 50,
+        "driver": 40,
+        "seat": 30,
+        "leg room": 9,
+        "fare": 8,
+        "Preis": 3,
+        "价格": 2,
+        "food": 2,
+    }
+    merged = {term: head for term, head in group_terms(counts).items() if term != head}
+    assert merged == {"fare": "price", "Preis": "price", "价格": "price"}
+    assert group_terms({}) == {}
+    assert group_terms({"👍": 2, "?": 1}) == {"👍": "👍", "?": "?"}
+
+
+@given(st.integers(0, 1000), st.floats(-0.2, 0.9))
+def test_average_linkage_agrees_with_scipy(seed, floor):
+    rows = unit(np.random.default_rng(seed).normal(size=(30, 4)).astype(np.float32))
+    weights = np.float32([3] + [1] * 29)
+    theirs = fcluster(linkage(rows[[*range(30), 0, 0]], "average", "cosine"), 1 - floor, "distance")[:30]
+    ours = linked(rows, weights, floor)
+    assert sorted(map(tuple, members(ours))) == sorted(map(tuple, members(theirs)))
