@@ -78,7 +78,7 @@ def load_model(flags: Mapping[str, Any]) -> "Analyzer":
 
 def load_models(models: Sequence[str | None], flags: Mapping[str, Any]) -> list["Analyzer"]:
     """The --llm-* flags go to those of `models` that are LLMs."""
-    shared = {name: flags[name] for name in ("threads", "max_characters") if name in flags}
+    shared = {name: flags[name] for name in ("threads", "max_characters") if flags.get(name)}
     llm = {name: value for name, value in flags.items() if name.startswith("llm_") and value is not None}
     prompted = [model for model in models if model and model.startswith("llm:")]
     if llm and not prompted:
