@@ -157,6 +157,14 @@ def test_slips_of_typing_and_saving(load):
     assert corpus.notices == ("read the category 'Place.' as 'place'.",)
 
 
+def test_a_term_may_be_typed_as_it_is_seen(load):
+    corpus = load(
+        "text,aspect,sentiment\n\x1b[31mTea\x1b[0m is bad,tea,neg\n"
+        "Bad fish &amp; chips,fish & chips,neg\nBad kid’s menu,kid's menu,neg\n"
+    )
+    assert [e.mentions[0].aspect.text for e in corpus.examples] == ["Tea", "fish &amp; chips", "kid’s menu"]
+
+
 def test_each_unusable_row_is_reported_in_order(load):
     corpus = load(
         "text,aspect,sentiment,start,end\n"
@@ -379,6 +387,20 @@ def test_doccano(load):
     )
     assert brief(corpus) == {"Good tea. Add maps": ["tea@5/Good@0//positive", "/Add maps@10//neutral"]}
     assert [mention.kind for mention in corpus.examples[0].mentions] == ["opinion", "request"]
+
+
+def test_bare_offsets_may_count_utf16_and_are_reported_if_they_cut_a_word(load):
+    content = lines(
+        {"text": "😡 Cold soup", "label": [[8, 12, "Negative."]]},
+        {"text": "😡 Cold buns", "label": [[7, 11, "ＮＥＧ"]]},
+        {"text": "Cold teapot", "label": [[5, 8, "neg"]]},
+    )
+    corpus = load(content, "all.jsonl")
+    assert [*brief(corpus).values()] == [[f"{at}///negative"] for at in ("soup@7", "buns@7", "tea@5")]
+    assert [(p.place, p.reason) for p in corpus.problems] == [
+        ("line 1", records.MOVED),
+        ("line 3", records.CUTS_WORD),
+    ]
 
 
 def test_kinds(load):

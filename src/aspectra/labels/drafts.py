@@ -12,6 +12,7 @@ from aspectra.errors import InputError
 from aspectra.labels.records import (
     AMBIGUOUS,
     BAD_OFFSETS,
+    CUTS_WORD,
     MOVED,
     NEAREST,
     RANKED,
@@ -19,13 +20,14 @@ from aspectra.labels.records import (
     SIGNED,
     Record,
     Unusable,
+    folded,
     is_sentiment,
     named_kind,
     sentiment_and_kind,
     span_at,
 )
 from aspectra.labels.terms import TermFinder, squeeze
-from aspectra.text.words import Pair, closest_pair
+from aspectra.text.words import Pair, closest_pair, locate
 from aspectra.types import Kind, Mention, Span
 
 _NOTHING = ("", "null", "none", "nan", "n/a", "#n/a", "-", "–", "—", "implicit")
@@ -157,7 +159,7 @@ def unify_categories(entries: Sequence[Entry], notices: list[str]) -> None:
 
 def _spelling(label: str) -> str:
     number = whole_number(label)
-    return unicodedata.normalize("NFKC", label).strip(" .").lower() if number is None else str(number)
+    return folded(label) if number is None else str(number)
 
 
 class Placer:
@@ -204,12 +206,12 @@ class Placer:
         """Where a term may be. It outranks its offsets, which go stale when someone edits it or the text."""
         offsets = term.offsets()
         if offsets and not term.text.strip():
-            return [span_at(self._text, *offsets)]
+            return [self._at_offsets(record, draft, *offsets)]
         if offsets and offsets[0] >= 0 and squeeze(self._text[slice(*offsets)]) == squeeze(term.text):
             return [span_at(self._text, offsets[0], min(offsets[1], len(self._text)))]
         if is_nothing(term.text):
             return [None]
-        found = self._finder.find(term.text)
+        found = self._find(term.text)
         if offsets:
             found = [span for span in found if span.start <= offsets[1] and offsets[0] <= span.end] or found
             if len(found) == 1:
@@ -217,6 +219,36 @@ class Placer:
                     MOVED, f"{term.text!r:.60} is at {found[0].start} to {found[0].end}.", draft.place
                 )
         return found
+
+    def _at_offsets(self, record: Record, draft: Draft, start: int, end: int) -> Span:
+        """Offsets with no term to check them by. Tools that run in a browser may count an emoji as two."""
+        units = self._text.encode("utf-16-le", "surrogatepass")
+        points = [len(units[: 2 * at].decode("utf-16-le", "surrogatepass")) for at in (start, end)]
+        if (
+            start >= 0
+            and 2 * end <= len(units)
+            and not self._is_whole(start, end)
+            and self._is_whole(*points)
+        ):
+            span = span_at(self._text, *points)
+            record.note(MOVED, f"{span.text!r:.60} is at {span.start} to {span.end}.", draft.place)
+            return span
+        span = span_at(self._text, start, end)
+        if not self._is_whole(start, end):
+            record.note(CUTS_WORD, f"They give {span.text!r:.60}.", draft.place)
+        return span
+
+    def _is_whole(self, start: int, end: int) -> bool:
+        return end <= len(self._text) and self._finder.at_edge(start) and self._finder.at_edge(end)
+
+    def _find(self, term: str) -> list[Span]:
+        """People also type a term as they see it: without its markup, or with another apostrophe."""
+        try:
+            return self._finder.find(term)
+        except Unusable:
+            if seen := list(locate(self._text, term)):
+                return seen
+            raise
 
 
 def _how_to_choose(term: str, spans: Sequence[Span | None]) -> str:

@@ -28,6 +28,7 @@ IMPLICIT = "outside the task: implicit aspect"
 REPEATED = "merged: repeated label"
 MOVED = "mended: offsets moved to their term"
 MADE_NEUTRAL = "mended: a request was made neutral"
+CUTS_WORD = "doubtful: offsets cut a word"
 NEAREST = "mended: of a repeated opinion, the nearest was taken"
 
 _SPELLINGS = {
@@ -111,8 +112,13 @@ class ReadCorpus(Corpus):
     """What was decided about the file as a whole."""
 
 
+def folded(label: str) -> str:
+    """A label without the slips of typing: case, width, spaces and a full stop."""
+    return unicodedata.normalize("NFKC", label).strip().strip(" .").lower()
+
+
 def sentiment_of(label: str) -> Sentiment:
-    spelling = label.strip().lower()
+    spelling = folded(label)
     if spelling in _BOTH_WAYS:
         raise Unusable(CONFLICT, "Give the positive and the negative opinion a label each.")
     if spelling not in _SPELLINGS:
@@ -121,11 +127,11 @@ def sentiment_of(label: str) -> Sentiment:
 
 
 def is_sentiment(label: str) -> bool:
-    return label.strip().lower() in (*_SPELLINGS, *_BOTH_WAYS)
+    return folded(label) in (*_SPELLINGS, *_BOTH_WAYS)
 
 
 def named_kind(label: str) -> Kind | None:
-    return _KINDS.get(unicodedata.normalize("NFKC", label).strip().lower().rstrip(".").removesuffix("s"))
+    return _KINDS.get(folded(label).removesuffix("s"))
 
 
 def sentiment_and_kind(
@@ -139,7 +145,7 @@ def sentiment_and_kind(
         raise Unusable(UNKNOWN_KIND, f"Found {kind!r:.40}; write opinion, event or request.")
     if named != Kind.REQUEST:
         return sentiment_of(sentiment), named
-    if sentiment and _SPELLINGS.get(sentiment.strip().lower()) != Sentiment.NEUTRAL:
+    if sentiment and _SPELLINGS.get(folded(sentiment)) != Sentiment.NEUTRAL:
         record.note(MADE_NEUTRAL, f"If it is {sentiment!r:.40}, make its kind opinion or event.", place)
     return Sentiment.NEUTRAL, named
 

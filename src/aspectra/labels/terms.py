@@ -29,7 +29,7 @@ class TermFinder:
     def find(self, term: str, *, mend: bool = False) -> list[Span]:
         """Every whole-word occurrence. With `mend`, failing that, those of a term cut short in a word."""
         places = self._places(squeeze(term))
-        whole = [(start, end) for start, end in places if self._at_edge(start) and self._at_edge(end)]
+        whole = [(start, end) for start, end in places if self.at_edge(start) and self.at_edge(end)]
         if not whole and mend:
             whole = [widened for place in places if (widened := self._widen(*place))]
         if not whole:
@@ -51,14 +51,14 @@ class TermFinder:
             at = self._squeezed.find(wanted, at + 1)
         return places
 
-    def _at_edge(self, index: int) -> bool:
+    def at_edge(self, index: int) -> bool:
         return not _INSIDE_WORD.match(self._text, index)
 
     def _widen(self, start: int, end: int) -> tuple[int, int] | None:
         left, right = start, end
-        while not self._at_edge(left):
+        while not self.at_edge(left):
             left -= 1
-        while not self._at_edge(right):
+        while not self.at_edge(right):
             right += 1
         added = (right - left) - (end - start)
         return (left, right) if added <= min(_MOST_LETTERS_LOST, (end - start) // 3) else None
