@@ -1,161 +1,185 @@
-"""Grouping terms into themes, by the analyst's file where it speaks and by their words where it does not."""
+"""What each mention is about: by the analyst's file where it speaks, and by meaning where it does not."""
 
+import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
 
-from aspectra.report.lexicon import GENERAL, LINKS, PROPERTIES, SENSES, SYNONYMS
-from aspectra.report.terms import Key, Term, category_words, key_of
-from aspectra.report.wholes import whole_products
+import regex
 
-IGNORED = -1
-_LISTED_TERMS = 25
-_RARE = 0.02
-_GENERAL = key_of(GENERAL)
-_SYNONYMS = {key_of(term): key_of(line.split(",")[0]) for line in SYNONYMS for term in line.split(",")}
-_PROPERTIES = {key_of(word)[0] for word in PROPERTIES}
+from aspectra.report.discovery import group_terms
+from aspectra.text.highlight import visible
+from aspectra.types import Mention
 
+Key = tuple[str, ...]
+"""The singular words of a term."""
 
-@dataclass(frozen=True, slots=True)
-class Grouping:
-    """What a themes file says: the terms of each theme, and the terms to leave out."""
+GENERAL = "general"
+"""The theme of mentions with neither an aspect word nor a more telling category."""
 
-    themes: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    ignore: Sequence[str] = ()
+STOCK_CATEGORIES = frozenset(
+    regex.split(
+        " ",
+        "ambience billing cleanliness comfort content delivery design general location performance price "
+        "quality service size usability workplace",
+    )
+)
+"""What the bundled models assign when the caller names none."""
+
+_LONGEST = 60
+_MOST_OF_GROUP = 0.8
+_DETERMINERS = regex.compile(
+    r"^(?:(?:an?|the|this|that|these|those|my|our|your|his|her|its?|their|they|them|some|all|everything)(?: |$))+"
+)
+_WORD = regex.compile(r"[\p{L}\p{N}\p{M}]+(?:'[\p{L}]+)?")
+_EDGES = regex.compile(r"^[\p{P}\s]+|[\p{P}\s]+$")
+_ENDINGS = tuple(
+    (regex.compile(plural), singular)
+    for plural, singular in (
+        (r"(?<=..)ies$", "y"),
+        (r"(?<=ss|sh|ch|x|zz)es$", ""),
+        (r"(?<=..[^su])(?<!is|^new)s$", ""),
+        # "Cookies" has become "cooky" and "quiches" "quich", so the singulars must follow.
+        (r"(?<=..)ie$", "y"),
+        (r"(?<=ch|[at]to)e$", ""),
+        (r"(?<=...)our$", "or"),
+    )
+)
 
 
 @dataclass(frozen=True, slots=True)
 class Themes:
-    """Each theme's name and its terms, commonest first. `numbers` has each term's theme, or `IGNORED`."""
+    """`names` has each mention's theme, or "". `terms` has each theme's terms, commonest first.
+
+    `hidden` marks the mentions that the analyst left out. `matched` has those of the analyst's words that
+    stand for something in these reviews.
+    """
 
     names: Sequence[str]
-    terms: Sequence[Sequence[str]]
-    numbers: Sequence[int]
-    general: int | None
-
-    def grouping(self, numbers: Iterable[int]) -> Grouping:
-        return Grouping({self.names[number]: self.terms[number][:_LISTED_TERMS] for number in numbers})
+    terms: Mapping[str, Sequence[str]]
+    hidden: Sequence[bool]
+    matched: frozenset[str]
 
 
-def group_terms(
-    terms: Mapping[Term, int], given: Grouping | None = None, products: Iterable[str] = ()
+def has_own_categories(mentions: Sequence[Mention]) -> bool:
+    """Whether the caller named the categories. Only then does a mention get another one, or fit none."""
+    counts = Counter(mention.category and mention.category.strip().casefold() for mention in mentions)
+    own = sum(count for name, count in counts.items() if name and name not in STOCK_CATEGORIES)
+    return own > 0.02 * len(mentions) or 0.1 * len(mentions) < counts[None] < len(mentions)
+
+
+def find_themes(
+    mentions: Sequence[Mention],
+    listed: Mapping[str, Sequence[str]],
+    ignore: Sequence[str],
+    *,
+    by_category: bool,
 ) -> Themes:
-    """Group `terms`, each with its number of mentions. `products` are the names of what was reviewed."""
-    grouper = _Grouper(terms, given or Grouping(), products)
-    homes = [grouper.home(key) for key in grouper.subjects]
-    members: dict[Key | str, list[Key]] = defaultdict(list)
-    for key in sorted(grouper.uses, key=lambda key: (-grouper.uses[key], key)):
-        if (home := grouper.home(key)) is not None:
-            members[home].append(key)
-    named: dict[str, list[Key]] = defaultdict(list)
-    names = {home: grouper.name(home, keys) for home, keys in members.items()}
-    for home, keys in members.items():
-        named[names[home]] += keys
-    numbers = {name: number for number, name in enumerate(sorted(named))}
-    general = grouper.home(_GENERAL)
+    """`listed` has the analyst's themes with their terms, and `ignore` the themes or terms to leave out."""
+    key: Callable[[str], Key] = (lambda name: (name.strip().casefold(),)) if by_category else key_of
+    words = [_category(m) if by_category else _term(m) for m in mentions]
+    counts: Counter[Key] = Counter()
+    spellings: dict[Key, str] = {}
+    for word, count in sorted(Counter(filter(None, words)).items(), key=lambda item: (-item[1], item[0])):
+        counts[key(word)] += count
+        spellings.setdefault(key(word), word)
+    given = {key(name): name for name in listed} | {key(t): name for name, ts in listed.items() for t in ts}
+    groups = [[term] for term in counts] if by_category else _groups(counts, spellings)
+    homes: dict[Key, str] = {}
+    for group in groups:
+        homes |= _homes(group, counts, spellings, given)
+    terms = defaultdict(list)
+    for term, _ in counts.most_common():
+        terms[homes[term]].append(term)
+    hidden = {word: _hidden(key(word), terms, key) for word in ignore}
+    gone = {term for own in hidden.values() for term in own}
+    matched = {word for word in hidden if hidden[word]} | (listed.keys() & terms.keys())
+    matched |= {term for own in listed.values() for term in own if key(term) in counts}
+    names = {word: "" if key(word) in gone else homes[key(word)] for word in set(words) if word}
     return Themes(
-        list(numbers),
-        [[grouper.spelling(key) for key in named[name]] for name in numbers],
-        [IGNORED if home is None else numbers[names[home]] for home in homes],
-        numbers[names[general]] if general is not None and general in names else None,
+        [names.get(word, "") for word in words],
+        {name: [spellings[term] for term in own] for name, own in terms.items()},
+        [bool(word) and not names[word] for word in words],
+        frozenset(matched),
     )
 
 
-class _Grouper:
-    def __init__(self, terms: Mapping[Term, int], given: Grouping, products: Iterable[str]) -> None:
-        self.uses: Counter[Key] = Counter()
-        spellings: Counter[tuple[Key, str]] = Counter()
-        categories: Counter[tuple[Key, str | None]] = Counter()
-        for term, count in terms.items():
-            key = key_of(term.words)
-            self.uses[key] += count
-            spellings[key, term.words] += count
-            categories[key, term.category] += count
-        self._commonest: dict[Key, str] = {}
-        for key, words in sorted(spellings, key=lambda pair: (-spellings[pair], pair)):
-            self._commonest.setdefault(key, words)
-        self._categories = {key_of(term.words) for term in terms if term.implied}
-        wholes = whole_products(terms, products) - self._categories
-        self._synonyms = dict.fromkeys(wholes, _GENERAL) | _SYNONYMS
-        self._synonyms |= {
-            key_of(word): key_of(synonym)
-            for word, category, synonym in SENSES
-            if 2 * categories[key_of(word), category] > self.uses[key_of(word)]
-        }
-        self._given: dict[Key, str | None] = {key_of(name): name for name in given.themes}
-        self._given |= {key_of(term): name for name, listed in given.themes.items() for term in listed}
-        self._given |= dict.fromkeys(map(key_of, given.ignore))
-        # Synonyms that the file does not list follow the commonest one that it does.
-        self._adopted = {
-            self._synonyms[key]: self._given[key]
-            for key in sorted(self._given.keys() & self._synonyms.keys(), key=lambda k: (self.uses[k], k))
-            if self._given[key] is not None
-            and (key == _GENERAL or self._synonyms[key] != _GENERAL)  # A product may be taken out alone.
-        }
-        sizes: Counter[str | None] = Counter()
-        for (_, category), count in categories.items():
-            sizes[category] += count
-        self._rare = {category for category, size in sizes.items() if size < _RARE * sizes.total()}
-        self.subjects = [key_of(term.words) for term in terms]
-        for at, (term, count) in enumerate(terms.items()):
-            if (subject := self._other_subject(term)) is not None:
-                self.subjects[at] = key = key_of(subject)
-                self._categories.add(key)
-                self._commonest.setdefault(key, subject)
-                self.uses[key] += count
+@lru_cache(maxsize=50_000)
+def key_of(words: str) -> Key:
+    """The same for "The Batteries" and "battery"."""
+    text = _tidy(words) or words
+    bare = regex.sub(r"(?<=\p{Latin})\p{M}", "", unicodedata.normalize("NFKD", text))
+    return tuple(_singular(word.removesuffix("'s")) for word in _WORD.findall(bare)) or (text,)
 
-    def _other_subject(self, term: Term) -> str | None:
-        """A remark on the whole names no part, so it falls under its category: "short dress" under size.
 
-        A category that the export hardly has is mostly the model's slips, so it takes more to get there.
-        """
-        key, whole, rare = key_of(term.words), self.home(_GENERAL), term.category in self._rare
-        if term.implied and rare and not term.sure:
-            return GENERAL
-        if term.sure and not rare and whole is not None and self.home(key) == whole:
-            return category_words(term.category)
-        return None
+def _term(mention: Mention) -> str:
+    return (_tidy(mention.aspect.text) if mention.aspect else "") or _category(mention).lower() or GENERAL
 
-    def home(self, key: Key) -> Key | str | None:
-        """A theme's name from the file, the key that a found theme gathers round, or None if ignored."""
-        if key in self._given:
-            return self._given[key]
-        if key in self._synonyms:
-            return self._adopted.get(self._synonyms[key], self._synonyms[key])
-        parent = None if key in self._categories else next(self._parents(key), None)
-        return key if parent is None else self.home(parent)
 
-    def spelling(self, key: Key) -> str:
-        return self._commonest[key]
+def _category(mention: Mention) -> str:
+    return " ".join(visible(mention.category or "").split())
 
-    def name(self, home: Key | str, keys: Sequence[Key]) -> str:
-        if isinstance(home, str):
-            return home
-        if home == _GENERAL:
-            return GENERAL
-        return self.spelling(next((key for key in keys if self._synonyms.get(key, key) == home), keys[0]))
 
-    def _parents(self, key: Key) -> Iterator[Key]:
-        """Shorter phrases that `key` may be about, best first."""
-        link = next((at for at, word in enumerate(key) if at and word in LINKS), None)
-        if link is not None:
-            before, after = key[:link], key_of(" ".join(key[link + 1 :]))
-            yield after if before[-1] in _PROPERTIES and key[link] == "of" and key[link + 1 :] else before
-        elif len(key) > 1 and key[-1] in _PROPERTIES and self._is_subject(key[:-1]):
-            yield key[:-1]
+@lru_cache(maxsize=50_000)
+def _tidy(text: str) -> str:
+    text = " ".join(unicodedata.normalize("NFKC", text).lower().replace("’", "'").split())
+    return _DETERMINERS.sub("", _EDGES.sub("", text[:_LONGEST]))
+
+
+def _singular(word: str) -> str:
+    for plural, singular in _ENDINGS:
+        word = plural.sub(singular, word)
+    return word
+
+
+def _groups(counts: Counter[Key], spellings: Mapping[Key, str]) -> Iterable[list[Key]]:
+    """The terms that mean one thing, with their head first. No term joins `GENERAL`."""
+    general = key_of(GENERAL)
+    heads = group_terms({spellings[term]: count for term, count in counts.items() if term != general})
+    groups: dict[str, list[Key]] = defaultdict(list)
+    for term, _ in counts.most_common():
+        head = heads.get(spellings[term], GENERAL)
+        groups[head].insert(0 if head == spellings[term] else len(groups[head]), term)
+    return groups.values()
+
+
+def _homes(
+    group: Sequence[Key], counts: Counter[Key], spellings: Mapping[Key, str], given: Mapping[Key, str]
+) -> dict[Key, str]:
+    """The theme of each term in a group.
+
+    An unlisted term follows a listed one that it contains, as "battery life" does "battery". It also follows
+    a theme that lists most of its group, unless it is broader than a listed term, as "service" is than
+    "customer service". The rest of the group stays a theme of its own.
+    """
+    listed = [term for term in group if term in given]
+    shares: Counter[str] = Counter()
+    for term in listed:
+        shares[given[term]] += counts[term]
+    total = sum(counts[term] for term in group)
+    main = next((name for name, count in shares.items() if count >= _MOST_OF_GROUP * total), None)
+    broader = {part for term in listed for part in _parts(term)}
+    members = set(listed)
+    homes, rest = {}, []
+    for term in group:
+        if inner := next((part for part in _parts(term) if part in members), None):
+            homes[term] = given[inner]
+        elif main is not None and term not in broader:
+            homes[term] = main
         else:
-            yield from (key[at:] for at in range(1, len(key)) if self._is_parent(key[at:], key))
-            yield from (key[:at] for at in range(len(key) - 1, 0, -1) if self._is_parent(key[:at], key))
+            rest.append(term)
+    return homes | {term: spellings[rest[0]] for term in rest}
 
-    def _is_subject(self, part: Key) -> bool:
-        """Whether `part` is a thing in itself: "sound" of "sound quality", not "first" of "first time"."""
-        known = part in self._given or part in self._synonyms or part in self.uses
-        return known and self._synonyms.get(part) != _GENERAL
 
-    def _is_parent(self, part: Key, key: Key) -> bool:
-        """A phrase that is far commoner than its part stands alone, as "ice cream" does beside "cream"."""
-        if self._synonyms.get(part) == _GENERAL:
-            return False
-        return 3 * self.uses[part] >= max(self.uses[key], 1) or (
-            part in self._given and part not in self.uses
-        )
+def _parts(term: Key) -> list[Key]:
+    """Its runs of words, longest first."""
+    return [term[at : at + size] for size in range(len(term), 0, -1) for at in range(len(term) - size + 1)]
+
+
+def _hidden(word: Key, terms: Mapping[str, Sequence[Key]], key: Callable[[str], Key]) -> list[Key]:
+    """The terms of the theme of that name or, if there is none, the terms that contain the word."""
+    themes = [own for name, own in terms.items() if key(name) == word]
+    if themes:
+        return [term for own in themes for term in own]
+    return [term for own in terms.values() for term in own if word[0] in term and word in _parts(term)]

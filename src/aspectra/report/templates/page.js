@@ -1,118 +1,136 @@
-// Search and filters. They only hide, order and open what is in the page, which reads without them too.
-"use strict";
+// The address holds the view and the filters, so that Back, reload and a copied link all keep them.
 
-const FIRST_THEMES = 25;
-const FIRST_QUOTES = 3;
-const PRINTED_THEMES = 5;
-
-const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+const VIEWS = { overview, issues: issuesView, themes: themesView, products: productsView, reviews: reviewsView };
 const byId = (id) => document.getElementById(id);
-const fold = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").replaceAll("’", "'").toLowerCase();
-const textOf = (selector, root) => fold(all(selector, root).map((node) => node.textContent).join("\n"));
-const [search, side, group, flagged, rest] = ["search", "side", "group", "flagged", "rest"].map(byId);
-let everyTheme = false;
 
-const themes = all(".theme").map((node) => ({
-  node,
-  name: textOf(".title, .terms span", node),
-  tallies: all(".tally", node),
-  panels: all(".side", node).map(readPanel),
-}));
+let scope;
+let drawn;
+let followedLink = false;
 
-function readPanel(node) {
-  const quotes = all("blockquote", node).map((quote) => ({ node: quote, text: textOf("p", quote) }));
-  const panel = { node, quotes, words: textOf(".words", node), more: document.createElement("button") };
-  panel.more.type = "button";
-  panel.more.addEventListener("click", () => {
-    panel.expanded = !panel.expanded;
-    update();
-  });
-  quotes.at(-1)?.node.after(panel.more);
-  return panel;
+function go(next, { replace = false } = {}) {
+  const hash = `#${new URLSearchParams(Object.entries(next).filter(([, value]) => value))}`;
+  if (replace) location.replace(hash);
+  else location.hash = hash;
+  draw();
 }
 
-function countOf(tally, filter) {
-  return Number(filter.group ? tally.dataset.counts.split(" ")[filter.group] : tally.dataset.count);
+function filterTexts() {
+  const chosen = (name) => byId(name).selectedOptions[0]?.dataset.text ?? state[name];
+  const day = (name) => (Date.parse(state[name]) ? dayLabel(Date.parse(state[name]) / DAY) : state[name]);
+  return [
+    state.rating && `rated ${chosen("rating")}`,
+    state.from && `from ${day("from")}`,
+    state.to && `to ${day("to")}`,
+    state.product && `${data.productColumn}: ${state.product}`,
+    state.language && `language: ${chosen("language")}`,
+  ].filter(Boolean);
 }
 
-// Shows the quotes that pass the filter, and says whether the panel has a match.
-function filterPanel(panel, filter, named) {
-  const own = panel.quotes.filter((quote) => !filter.group || quote.node.dataset.group === filter.group);
-  const hits = own.filter((quote) => named || quote.text.includes(filter.query));
-  const matches = named || hits.length > 0 || (!filter.group && panel.words.includes(filter.query));
-  const first = panel.node.dataset.side === "neutral" ? 1 : FIRST_QUOTES;
-  const shown = new Set(panel.expanded ? hits : hits.slice(0, first));
-  for (const quote of panel.quotes) quote.node.hidden = !shown.has(quote);
-  panel.more.hidden = hits.length <= first;
-  panel.more.textContent = panel.expanded ? "Fewer quotes" : `More quotes (${hits.length - first})`;
-  panel.node.hidden = !matches || (filter.side !== "" && panel.node.dataset.side !== filter.side);
-  return !panel.node.hidden;
-}
-
-function filterTheme(theme, filter) {
-  theme.named = theme.name.includes(filter.query);
-  const matches = theme.panels.filter((panel) => filterPanel(panel, filter, theme.named)).length > 0;
-  const tallies = theme.tallies.filter((tally) => !filter.side || tally.classList.contains(filter.side));
-  const isFlagged = ({ dataset }) => (filter.group ? dataset.flagged.split(" ").includes(filter.group) : dataset.flagged);
-  for (const tally of theme.tallies) {
-    tally.querySelector("b").textContent = countOf(tally, filter).toLocaleString("en");
-    tally.querySelector(".flags").hidden = filter.group !== "";
+function drawHeader(view) {
+  for (const name of [...FILTERS, "q"]) {
+    if (byId(name).value !== (state[name] ?? "")) byId(name).value = state[name] ?? "";
+    byId(name).classList.toggle("set", Boolean(state[name]));
   }
-  theme.counts = tallies.map((tally) => countOf(tally, filter));
-  return matches && (!filter.group || theme.counts.some(Boolean)) && (!filter.flagged || tallies.some(isFlagged));
+  for (const tab of byId("tabs").children) {
+    tab.href = address({ view: tab.dataset.view === "overview" ? "" : tab.dataset.view });
+    tab.setAttribute("aria-current", tab.dataset.view === view ? "page" : "false");
+  }
+  const [filters, { periods, rows, foreign }] = [filterTexts(), scope];
+  const dates = periods && [...new Set([periods.first, periods.last])].map(dayLabel).join(" to ");
+  const facts = h(
+    "span",
+    opening("", h("b", counted(rows.length, "review"))),
+    filters.length > 0 && ` of ${number(data.counted)}`,
+    dates && ` · ${dates}`,
+    foreign.length > 0 && [" · ", opening("foreign", `${counted(foreign.length, "text")} left out for ${foreign.length > 1 ? "their" : "its"} language`)],
+  );
+  byId("facts").replaceChildren(facts);
+  byId("clear").hidden = byId("applied").hidden = !filters.length;
+  byId("applied").textContent = `Filtered: ${filters.join(" · ")}`;
 }
 
-function update() {
-  const filter = { query: fold(search.value.trim()), side: side.value, group: group?.value ?? "", flagged: flagged?.checked };
-  const passing = themes.filter((theme) => filterTheme(theme, filter));
-  passing.sort((a, b) => b.named - a.named || b.counts[0] - a.counts[0] || b.counts.at(-1) - a.counts.at(-1));
-  const shown = new Set(passing.filter((theme, at) => everyTheme || at < FIRST_THEMES || theme.node.open));
-  for (const theme of themes) theme.node.hidden = !shown.has(theme);
-  const nodes = [...shown].map((theme) => theme.node);
-  if (all(".theme:not([hidden])").some((node, at) => node !== nodes[at])) byId("list").append(...nodes);
-  rest.hidden = shown.size === passing.length;
-  rest.textContent = `Show all ${passing.length} themes`;
-
-  const chosen = filter.group ? group.selectedOptions[0].dataset : null;
-  for (const node of all(".rankings")) node.hidden = node.dataset.group !== filter.group;
-  byId("scope").textContent = chosen ? ` about ${chosen.name} (${Number(chosen.size).toLocaleString("en")})` : "";
-  byId("headlines")?.toggleAttribute("hidden", chosen !== null);
-  const note = chosen ? `. These counts and the quotes are for ${chosen.name}; the rest of a theme covers all reviews.` : "";
-  byId("found").textContent = `${passing.length} of ${themes.length} themes${note}`;
+function draw() {
+  if (drawn === location.hash) return;
+  drawn = location.hash;
+  state = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+  const filters = Object.fromEntries(FILTERS.map((name) => [name, state[name] ?? ""]));
+  if (JSON.stringify(filters) !== JSON.stringify(scope?.filters)) scope = new Scope(filters);
+  const view = Object.hasOwn(VIEWS, state.view) ? state.view : "overview";
+  const [main, focused] = [byId("view"), document.activeElement?.id];
+  drawHeader(view);
+  const empty = !scope.rows.length && state.show !== "foreign";
+  const nothing = h("p.card.none", data.counted ? "No review passes these filters." : "No review could be counted.");
+  main.replaceChildren(...h("div", empty ? nothing : VIEWS[view](scope)).childNodes);
+  if (followedLink) {
+    main.focus({ preventScroll: true });
+    scrollTo(0, 0);
+  } else if (focused) byId(focused)?.focus({ preventScroll: true });
+  followedLink = false;
 }
 
-// Opens the theme that a link names, and lifts the filters if they hide it.
-function reveal(hash) {
-  const node = byId(hash.slice(1));
-  if (!node?.matches(".theme")) return;
-  node.open = true;
-  search.value = side.value = "";
-  if (flagged) flagged.checked = false;
-  update();
-  node.scrollIntoView();
+function fillControls() {
+  const { reviews } = data;
+  const option = (value, text, count) => h("option", { value, "data-text": text }, count ? `${text} (${number(count)})` : text);
+  const offer = (name, options) => {
+    for (const own of options) byId(name).append(own);
+    byId(name).parentNode.hidden = options.length < 2;
+  };
+  const ratings = () => [
+    option("low", `${lowLabel()} ${outOf()}`),
+    option("high", `above ${data.low} ${outOf()}`),
+    ...data.bands.map((start) => option(start, `${bandLabel(start)} ${outOf()}`)),
+  ];
+  offer("rating", data.scale ? ratings() : []);
+  const names = [...data.products].sort(new Intl.Collator("en", { numeric: true }).compare);
+  offer("product", names.map((name) => option(name, name)));
+  const languages = new Map();
+  for (const code of reviews.language.slice(0, data.counted)) languages.set(code ?? "none", (languages.get(code ?? "none") ?? 0) + 1);
+  data.multilingual = languages.size - languages.has("none") > 1;
+  const commonest = [...languages].sort((a, b) => b[1] - a[1]);
+  offer("language", data.multilingual ? commonest.map(([code]) => option(code, languageName(code))) : []);
+  for (const name of ["from", "to"]) byId(name).parentNode.hidden = reviews.day.every((day) => day === null);
+  byId("tabs").querySelector("[data-view=products]").hidden = data.products.length < 2;
+  data.textless = data.texts.text.filter((text) => text === null).length;
+  byId("sampled").hidden = !data.textless;
+  byId("sampled").textContent =
+    `Every number counts all reviews. To stay small, this page holds the text of a random sample: ` +
+    `${number(data.texts.text.length - data.textless)} of ${number(data.texts.text.length)}. Reading, search and saving cover that sample.`;
 }
 
-for (const control of [search, side, group, flagged]) control?.addEventListener("input", update);
-rest.addEventListener("click", () => {
-  everyTheme = true;
-  update();
-});
-byId("find").addEventListener("click", (event) => {
-  event.preventDefault();
-  byId("themes").scrollIntoView();
-  search.focus();
-});
-for (const link of all('a[href^="#theme-"]')) link.addEventListener("click", () => reveal(link.hash));
-addEventListener("hashchange", () => reveal(location.hash));
+function listen() {
+  for (const name of FILTERS) {
+    // A date field reports each digit of a year as it is typed.
+    const isTyping = ({ type, value }) => type === "date" && value.startsWith("0");
+    byId(name).onchange = ({ target }) => isTyping(target) || go({ ...state, [name]: target.value });
+  }
+  byId("clear").onclick = () => {
+    go({ ...state, ...Object.fromEntries(FILTERS.map((name) => [name, ""])) });
+    byId("view").focus({ preventScroll: true });
+  };
+  let pause;
+  const search = () => {
+    const q = byId("q").value;
+    if (q !== (state.q ?? "")) go({ ...scope.filters, view: "reviews", q }, { replace: Boolean(state.q) });
+  };
+  byId("q").oninput = () => {
+    clearTimeout(pause);
+    pause = setTimeout(search, 150);
+  };
+  addEventListener("click", (event) => {
+    const link = event.target.closest("a[href^='#']");
+    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    followedLink = true;
+    go(Object.fromEntries(new URLSearchParams(link.hash.slice(1))));
+    followedLink = false;
+  });
+  // The first of these comes before the browser restores the scroll position, so that Back returns to it.
+  for (const name of ["popstate", "hashchange"]) addEventListener(name, draw);
+}
 
-// Paper gets the themes that the reader opened or, if there are none, the first ones.
-addEventListener("beforeprint", () => {
-  const listed = all(".theme:not([hidden])");
-  const opened = listed.some((node) => node.open) ? [] : listed.slice(0, PRINTED_THEMES);
-  for (const node of opened) node.open = true;
-  addEventListener("afterprint", () => opened.forEach((node) => (node.open = false)), { once: true });
+load(byId("data").textContent).then(() => {
+  fillControls();
+  listen();
+  draw();
+  document.body.classList.add("ready");
 });
-
-for (const node of all(".controls")) node.hidden = false;
-update();
-reveal(location.hash);

@@ -1,0 +1,124 @@
+"""What each mention says: the issues that discovery finds, under the analyst's names and changes."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from aspectra.report.discovery import Point, discover
+from aspectra.report.reviews import SIDES, Export, side_of
+from aspectra.report.theme_file import Choices
+from aspectra.report.themes import Themes
+
+_EXAMPLES = 4
+
+Phrases = Mapping[str, Sequence[str]]
+"""Names of issues, each with its example phrases."""
+
+
+@dataclass(frozen=True, slots=True)
+class Issue:
+    """`side` indexes `SIDES`, and `members` the export's mentions."""
+
+    side: int
+    name: str
+    members: Sequence[int]
+    examples: Sequence[str]
+    new: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Issues:
+    """`shown` are in order of side and number of reviews. `verdicts` are mentions with nothing to act on."""
+
+    shown: Sequence[Issue]
+    hidden: Sequence[Issue]
+    verdicts: Sequence[int]
+
+
+def find_issues(export: Export, themes: Themes, choices: Choices, *, by_category: bool) -> Issues:
+    mentions = export.mentions()
+    found: list[Issue] = []
+    verdicts: list[int] = []
+    for side, title in enumerate(SIDES):
+        own = [at for at, (_, mention) in enumerate(mentions) if side_of(mention) == side]
+        if not own:
+            continue
+        points = [Point(review, m, export.reviews[review].text) for review, m in map(mentions.__getitem__, own)]
+        if by_category:
+            issues, empty = _categories(side, points, [themes.names[at] for at in own]), set[int]()
+        else:
+            issues, empty = _discovered(side, points, choices.issues.get(title, {}))
+        found += [
+            replace(issue, members=[own[at] for at in issue.members], new=issue.new and choices.mark_new)
+            for issue in issues
+            if issue.members
+        ]
+        verdicts += [own[at] for at in sorted(empty)]
+    found.sort(key=lambda i: (i.side, -len({mentions[at][0] for at in i.members}), i.name))
+    ignored = {folded(name) for name in choices.ignore}
+
+    def is_hidden(issue: Issue) -> bool:
+        """By its name, or with the theme that most of its aspect words belong to."""
+        gone = [themes.hidden[at] for at in issue.members if mentions[at][1].aspect]
+        return folded(issue.name) in ignored or (2 * sum(gone) > len(gone) >= len(issue.members) / 4)
+
+    return Issues([i for i in found if not is_hidden(i)], list(filter(is_hidden, found)), verdicts)
+
+
+def folded(phrase: str) -> str:
+    return " ".join(phrase.replace("’", "'").casefold().split())
+
+
+def _categories(side: int, points: Sequence[Point], names: Sequence[str]) -> list[Issue]:
+    members = defaultdict(list)
+    for at, name in enumerate(names):
+        if name:
+            members[name].append(at)
+    issues = []
+    for name, own in members.items():
+        quotes = Counter(quote.text for at in own if (quote := points[at].mention.quote))
+        typical = sorted(quotes, key=lambda text: (-quotes[text], abs(len(text) - 40), text))
+        issues.append(Issue(side, name, own, typical[:_EXAMPLES]))
+    return issues
+
+
+def _discovered(side: int, points: Sequence[Point], listed: Phrases) -> tuple[list[Issue], set[int]]:
+    """The issues and the empty verdicts.
+
+    On the reviews that a file was written from, a listed issue takes the groups whose phrases it holds, so
+    that renaming and merging move no review. Only phrases that were added draw reviews from other groups.
+    On other reviews, every listed issue draws its own first, and what is left is grouped afresh.
+    """
+    found = discover(points)
+    owners = {folded(phrase): name for name, phrases in listed.items() for phrase in phrases}
+    claims = [
+        next((owners[phrase] for phrase in own if all(other in owners for other in own)), None)
+        for own in ([folded(phrase) for phrase in issue.examples or [issue.name]] for issue in found.issues)
+    ]
+    pinned = {name: phrases or [name] for name, phrases in listed.items()}
+    drawn: dict[int, str] = {}
+    if listed and 2 * claims.count(None) >= len(claims):
+        found = discover(points, pinned)
+        claims = [issue.name if issue.pinned else None for issue in found.issues]
+    elif listed:
+        used = {
+            folded(phrase)
+            for issue, claim in zip(found.issues, claims, strict=True)
+            if claim
+            for phrase in issue.examples or [issue.name]
+        }
+        if added := {name for name, phrases in pinned.items() if not used.issuperset(map(folded, phrases))}:
+            for issue in discover(points, pinned, only_pinned=True).issues:
+                drawn |= dict.fromkeys(issue.members if issue.name in added else (), issue.name)
+    members: dict[str, list[int]] = defaultdict(list)
+    examples: dict[str, Sequence[str]] = {}
+    for issue, claim in zip(found.issues, claims, strict=True):
+        members[claim or issue.name] += [at for at in issue.members if at not in drawn]
+        examples.setdefault(claim or issue.name, issue.examples or [issue.name])
+    for at, name in drawn.items():
+        members[name].append(at)
+    issues = [
+        Issue(side, name, sorted(own), examples.get(name) or pinned[name], new=name not in listed)
+        for name, own in members.items()
+    ]
+    return issues, set(found.verdicts) - drawn.keys()
