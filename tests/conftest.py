@@ -1,6 +1,11 @@
+import itertools
+import json
 import os
 import shutil
+import socket
 import string
+import subprocess
+import time
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -124,6 +129,47 @@ def page(browser):
         tab.on("pageerror", lambda error: tab.faults.append(str(error)))
         tab.on("dialog", lambda dialog: (tab.faults.append(dialog.message), dialog.dismiss()))
         yield tab
+
+
+@pytest.fixture(scope="module")
+def firefox(program, tmp_path_factory):
+    """Sends a command to a headless Firefox by Marionette, as Playwright drives only its own build."""
+    profile = tmp_path_factory.mktemp("firefox")
+    (profile / "user.js").write_text('user_pref("marionette.port", 0);')
+    command = [
+        program("firefox-esr", "firefox"),
+        "--headless",
+        "--marionette",
+        "--no-remote",
+        "--profile",
+        profile,
+    ]
+    port, numbers = profile / "MarionetteActivePort", itertools.count()
+
+    def receive():
+        size = int(b"".join(iter(lambda: stream.read(1) or b":", b":")))
+        return json.loads(stream.read(size))
+
+    def send(name, **parameters):
+        body = json.dumps([0, next(numbers), name, parameters]).encode()
+        connection.sendall(b"%d:%b" % (len(body), body))
+        _, _, error, result = receive()
+        assert error is None, error
+        return result
+
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        try:
+            deadline = time.monotonic() + 180
+            while not (port.exists() and port.read_text()):
+                assert process.poll() is None and time.monotonic() < deadline, "Firefox did not start."
+                time.sleep(0.1)
+            connection = socket.create_connection(("127.0.0.1", int(port.read_text())), timeout=180)
+            with connection, connection.makefile("rb") as stream:
+                receive()
+                send("WebDriver:NewSession")
+                yield send
+        finally:
+            process.terminate()
 
 
 @pytest.fixture(scope="session", autouse=True)

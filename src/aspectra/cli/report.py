@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 F = TypeVar("F", bound=Callable[..., Any])
 
 _FLAGS = (
-    click.option("--table", metavar="FILE", help="Also write each mention's issue, as .csv, .xlsx or .parquet."),
+    click.option(
+        "--table", metavar="FILE", help="Also write each mention's issue, as .csv, .xlsx or .parquet."
+    ),
     click.option("--date-column", metavar="C", help="The report's column of dates, or 'none'."),
     click.option("--date-order", type=click.Choice(DATE_ORDERS), help="How to read a date such as 03/04/25."),
     click.option("--group-by", metavar="C", help="The report's column of products or the like, or 'none'."),
@@ -30,7 +32,9 @@ _FLAGS = (
         default=None,
         help="Group by category, and discover no issues.  [default: if the categories are your own]",
     ),
-    click.option("--no-mask", is_flag=True, help="Show e-mail addresses, phone and card numbers in the report."),
+    click.option(
+        "--no-mask", is_flag=True, help="Show e-mail addresses, phone and card numbers in the report."
+    ),
 )
 _COLUMN_FLAGS = ("date_column", "date_order", "group_by", "rating_column")
 REPORT_FLAGS = ("table", *_COLUMN_FLAGS, "themes", "by_category", "no_mask")

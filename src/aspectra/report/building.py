@@ -90,8 +90,12 @@ class Report:
         sided = {(SIDES[issue.side], issue.name) for issue in found}
         terms = [term for name, own in choices.themes.items() if name in themes.matched for term in own]
         unmatched = {
-            "names in `ignore`": [n for n in choices.ignore if n not in themes.matched and folded(n) not in names],
-            "issues": [name for side, own in choices.issues.items() for name in own if (side, name) not in sided],
+            "names in `ignore`": [
+                n for n in choices.ignore if n not in themes.matched and folded(n) not in names
+            ],
+            "issues": [
+                name for side, own in choices.issues.items() for name in own if (side, name) not in sided
+            ],
             "themes": [name for name in choices.themes if name not in themes.matched],
             "terms": [term for term in terms if term not in themes.matched],
         }

@@ -43,7 +43,9 @@ def find_issues(export: Export, themes: Themes, choices: Choices, *, by_category
         own = [at for at, (_, mention) in enumerate(mentions) if side_of(mention) == side]
         if not own:
             continue
-        points = [Point(review, m, export.reviews[review].text) for review, m in map(mentions.__getitem__, own)]
+        points = [
+            Point(review, m, export.reviews[review].text) for review, m in map(mentions.__getitem__, own)
+        ]
         if by_category:
             issues, empty = _categories(side, points, [themes.names[at] for at in own]), set[int]()
         else:

@@ -79,7 +79,9 @@ def masked_ids(ids: Sequence[str]) -> list[str]:
 
 def _numbers(text: str) -> Iterator[Masked]:
     for found in _NUMBER.finditer(text):
-        if len(found[0]) >= 7 and (label := _label(found[0], text[max(found.start() - 40, 0) : found.start()])):
+        if len(found[0]) >= 7 and (
+            label := _label(found[0], text[max(found.start() - 40, 0) : found.start()])
+        ):
             yield Masked(*found.span(), label)
 
 

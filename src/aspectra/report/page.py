@@ -94,7 +94,12 @@ def _numbers(export: Export, reviews: Sequence[Review], themes: Themes, issues: 
         "products": export.products,
         "productColumn": visible(export.product_column or ""),
         "issues": [
-            {"name": visible(i.name), "side": i.side, "examples": list(map(visible, i.examples)), "new": i.new}
+            {
+                "name": visible(i.name),
+                "side": i.side,
+                "examples": list(map(visible, i.examples)),
+                "new": i.new,
+            }
             for i in issues.shown
         ],
         "themes": [{"name": visible(name), "terms": themes.terms[name][:_TERMS]} for name in names],
@@ -168,7 +173,9 @@ def _rankings(export: Export, issues: Issues) -> dict[str, list[tuple[str, int, 
         if len(ranking := rankings[SIDES[issue.side]]) < _TOP:
             mention = mentions[issue.members[0]][1]
             text, start = (mention.quote.text[:300], mention.quote.start) if mention.quote else ("", 0)
-            marks = [mark._replace(start=mark.start - start, end=mark.end - start) for mark in marks_of(mention)]
+            marks = [
+                mark._replace(start=mark.start - start, end=mark.end - start) for mark in marks_of(mention)
+            ]
             quote = Markup(marked(text, marks, lambda mark: f'class="{mark.role}"'))
             ranking.append((issue.name, len({mentions[at][0] for at in issue.members}), quote))
     return rankings

@@ -104,7 +104,12 @@ def _counts(export: Export, issues: Sequence[Issue]) -> dict[str, tuple[Sequence
 
     rated = _ratings(export.reviews)
     overall = (
-        (SIDES[issue.side], issue.name, *_share(len(own), len(export.reviews)), *_effect(_ratings(own), rated))
+        (
+            SIDES[issue.side],
+            issue.name,
+            *_share(len(own), len(export.reviews)),
+            *_effect(_ratings(own), rated),
+        )
         for issue, own in zip(issues, members, strict=True)
     )
     sheets: dict[str, tuple[Sequence[str], Rows]] = {
@@ -112,7 +117,9 @@ def _counts(export: Export, issues: Sequence[Issue]) -> dict[str, tuple[Sequence
     }
     if days := [review.day for review in export.reviews if review.day]:
         unit, period = _period(max(days) - min(days))
-        by_period = split(lambda review: period(date.fromordinal(review.day)) if review.day else None, zeros=True)
+        by_period = split(
+            lambda review: period(date.fromordinal(review.day)) if review.day else None, zeros=True
+        )
         sheets["issues by period"] = ("side", "issue", unit, *_SHARE), by_period
     if export.products:
         by_product = split(lambda r: export.products[r.product] if r.product >= 0 else None, zeros=False)

@@ -68,7 +68,9 @@ class ThemeFile:
         try:
             return _choices(tomllib.loads(text))
         except tomllib.TOMLDecodeError as error:
-            quotes = " Its quotation marks must be straight ones." if re.search("(?m)(^|[=,\\[] *)“", text) else ""
+            quotes = (
+                " Its quotation marks must be straight ones." if re.search("(?m)(^|[=,\\[] *)“", text) else ""
+            )
             raise InputError(f"Cannot read the themes in {self.path}: {error}.{quotes} {_EXAMPLE}") from None
         except InputError as error:
             raise InputError(f"Cannot use the themes in {self.path}: {error}") from None

@@ -30,7 +30,8 @@ STOCK_CATEGORIES = frozenset(
 _LONGEST = 60
 _MOST_OF_GROUP = 0.8
 _DETERMINERS = regex.compile(
-    r"^(?:(?:an?|the|this|that|these|those|my|our|your|his|her|its?|their|they|them|some|all|everything)(?: |$))+"
+    r"^(?:(?:an?|the|this|that|these|those|my|our|your|his|her|its?|their|they|them|some|all|everything)"
+    r"(?: |$))+"
 )
 _WORD = regex.compile(r"[\p{L}\p{N}\p{M}]+(?:'[\p{L}]+)?")
 _EDGES = regex.compile(r"^[\p{P}\s]+|[\p{P}\s]+$")
@@ -169,7 +170,7 @@ def _homes(
             homes[term] = main
         else:
             rest.append(term)
-    return homes | {term: spellings[rest[0]] for term in rest}
+    return homes | dict.fromkeys(rest, spellings[rest[0]])
 
 
 def _parts(term: Key) -> list[Key]:

@@ -188,7 +188,7 @@ class Scope {
       .sort((a, b) => b.rows.length - a.rows.length || a.issue.id - b.issue.id);
   }
 
-  // The ranking, where an entry may have a `change` over time and a `gap` between one product and the rest.
+  // The ranking. An entry may have a `change` over time, a `rise` in one product, and a `gap` between one and the rest.
   findings(side) {
     if (!this.#findings.has(side)) this.#findings.set(side, this.#tested(this.ranking(side)));
     return this.#findings.get(side);
@@ -198,21 +198,32 @@ class Scope {
     const sizes = this.by("product", []).map((share) => share.total);
     const products = range(sizes.length).filter((at) => sizes[at] >= FEWEST);
     const largest = products.sort((a, b) => sizes[b] - sizes[a]).slice(0, TESTED_PRODUCTS);
+    const [periodOf, span] = this.bins.period;
+    const cellOf = (row) => {
+      const [at, period] = [largest.indexOf(data.reviews.product[row]), periodOf(row)];
+      return at < 0 || period < 0 ? -1 : at * span + period;
+    };
+    const cellSizes = tally(this.rows, cellOf, largest.length * span);
     const trials = [];
     for (const entry of entries.slice(0, TESTED_ISSUES).filter(({ rows }) => rows.length >= FEWEST)) {
       for (const trial of changeTrials(this.by("period", entry.rows))) trials.push({ ...trial, entry });
       const shares = this.by("product", entry.rows);
       const whole = pooled(shares);
-      for (const product of largest.filter((at) => sizes[at] < whole.total)) {
+      const cells = tally(entry.rows, cellOf, cellSizes.length).map((count, at) => ({ count, total: cellSizes[at] }));
+      largest.forEach((product, at) => {
+        if (sizes[product] === whole.total) return;
         const [after, before] = [shares[product], minus(whole, shares[product])];
         trials.push({ entry, product, before, after, chance: chanceHigher(after, before) });
-      }
+        const series = after.count >= FEWEST ? cells.slice(at * span, (at + 1) * span) : [];
+        for (const trial of changeTrials(series)) trials.push({ ...trial, entry, product });
+      });
     }
     const passed = beyondNoise(trials).filter(({ before, after }) => exceeds(after, before) || exceeds(before, after));
     for (const entry of entries.slice(0, TESTED_ISSUES)) {
       const own = passed.filter((trial) => trial.entry === entry);
-      entry.change = surestChange(own.filter((trial) => "since" in trial));
-      entry.gap = own.find((trial) => "product" in trial);
+      entry.change = surestChange(own.filter((trial) => !("product" in trial)));
+      entry.rise = own.find((trial) => "product" in trial && trial.rising && trial.lasts);
+      entry.gap = own.find((trial) => !("since" in trial));
     }
     return entries;
   }

@@ -41,6 +41,12 @@ function percent(value, fine = false) {
   return `${(100 * value).toFixed(value > 0 && value < (fine ? 1 : 0.0995) ? 1 : 0)}%`;
 }
 
+// Without case or accents.
+function fold(text) {
+  if (/^[\0-\x7f]*$/.test(text)) return text.toLowerCase();
+  return text.normalize("NFKD").replace(/\p{M}/gu, "").replaceAll("’", "'").toLowerCase().replaceAll("ς", "σ");
+}
+
 const intervalText = (share) => interval(share).map((end) => percent(end)).join("–").replace("%", "");
 
 function languageName(code) {
@@ -57,6 +63,19 @@ function address(changes) {
 const reviewsAt = (show, changes = {}) => address({ view: "reviews", show, ...changes });
 const opening = (show, content, changes) => h("a.opens", { href: reviewsAt(show, changes) }, content);
 const during = ([first, last]) => ({ from: isoDay(first), to: isoDay(last) });
+
+// Those of an issue's examples that add most to its name, in quotation marks.
+function otherWords(issue, most) {
+  const stems = (phrase) => fold(phrase).match(/\p{Script=Han}|[\p{L}']{4,}/gu)?.map((word) => word.slice(0, 4)) ?? [];
+  const seen = new Set(stems(issue.name));
+  const news = (phrase) => Math.min(2, stems(phrase).filter((stem) => !seen.has(stem)).length);
+  const chosen = [];
+  while (chosen.length < most && issue.examples.some(news)) {
+    chosen.push(issue.examples.reduce((best, phrase) => (news(phrase) > news(best) ? phrase : best)));
+    for (const stem of stems(chosen.at(-1))) seen.add(stem);
+  }
+  return chosen.map((phrase, at) => [at > 0 && " · ", h("q", words(phrase))]);
+}
 
 function card(name, title, note, ...content) {
   return h(`section.card.${name}`, h("header", h("h2", title), note && h("p.quiet", note)), content);
@@ -190,5 +209,6 @@ function changeText(scope, show, change, format = (share) => percent(rate(share)
 }
 
 function changePill(change, risingIsGood) {
+  if (!change) return h("span.pill", "No clear change");
   return h(`span.pill.${change.rising === risingIsGood ? "good" : "bad"}`, change.rising ? "▲ Rising" : "▼ Falling");
 }

@@ -4,7 +4,6 @@ const FORMULA = /^'*(\s*[=+\-@＝＋－＠]|[\t\r])/;
 
 let foldedTexts;
 
-const fold = (text) => (/^[\0-\x7f]*$/.test(text) ? text : text.normalize("NFKD").replace(/\p{M}/gu, "").replaceAll("’", "'")).toLowerCase().replaceAll("ς", "σ");
 const hasText = (row) => data.texts.text[row] !== null;
 
 // What the address's `show` stands for: a title, the reviews, and the mentions to highlight in them.
@@ -29,7 +28,7 @@ function selection(scope, show = "") {
   }
   if (kind === "verdicts" && data.verdicts[side]) {
     const marks = (at) => onSide(at) && mentions.issue[at] === VERDICT;
-    return { title: "Verdicts that name nothing to act on", side, rows: scope.within(data.verdicts[side]), marks };
+    return { title: "Vague remarks, which name nothing to act on", side, rows: scope.within(data.verdicts[side]), marks };
   }
   const unhappy = data.scale ? "Low-rated reviews" : "Complaining reviews";
   const parts = { top: "that raise a top issue", smaller: "that raise only smaller issues", unexplained: "that no issue explains" };
@@ -207,6 +206,7 @@ function breakdowns(scope, chosen, change) {
 function summaryOf(scope, chosen, entry) {
   const [ratings, effect] = [ratingsOf(chosen.rows), scope.effect(chosen.rows)];
   const share = scope.share(chosen.rows, chosen.among);
+  const trend = entry && (entry.change ?? changeTrials(scope.by("period", chosen.rows))[0]);
   const figure = (name, value, note) => h(`div.${name}`, h("dd", value), h("dt", note));
   return h(
     "dl.figures",
@@ -214,7 +214,7 @@ function summaryOf(scope, chosen, entry) {
     !chosen.apart && !chosen.whole && figure("share", percent(rate(share)), `of ${number(share.total)} (${intervalText(share)})`),
     ratings.total > 0 && figure("mean", [mean(ratings).toFixed(2), h("small", ` ${outOf()}`)], "their mean rating"),
     !chosen.apart && !chosen.whole && effect !== null && figure("effect", signed(effect, 2), "effect on the mean rating"),
-    entry?.change && figure("change", changePill(entry.change, chosen.side === PRAISE), changeText(scope, state.show, entry.change)),
+    trend && figure("change", changePill(entry.change, chosen.side === PRAISE), changeText(scope, state.show, trend)),
   );
 }
 
@@ -229,7 +229,6 @@ function reviewsView(scope) {
   if (terms.length) chosen.rows = matching(chosen.rows, terms);
   const entry = chosen.issue && !narrowed ? scope.findings(chosen.side).find(({ issue }) => issue === chosen.issue) : null;
   if (narrowed && chosen.whole) Object.assign(chosen, { whole: false, title: "Reviews" });
-  const phrases = chosen.issue?.examples.filter((phrase) => fold(phrase) !== fold(chosen.title)) ?? [];
   const charted = chosen.rows.length > 0 && !chosen.apart;
   const aside = charted ? [!chosen.whole && breakdowns(scope, chosen, entry?.change), !other && commonIssues(scope, chosen)] : [];
   return h(
@@ -240,7 +239,7 @@ function reviewsView(scope) {
         "div",
         chosen.label && h("p.label", chosen.label, chosen.issue?.new && h("span.pill.new", "New")),
         h("h2", words(chosen.title), other && [" · with “", words(other.name), "”"], terms.length > 0 && [" · containing “", words(state.q.trim()), "”"]),
-        phrases.length > 0 && h("p.quiet", phrases.map((phrase, at) => [at > 0 && " · ", h("q", words(phrase))])),
+        chosen.issue && h("p.quiet", otherWords(chosen.issue, 3)),
         chosen.theme && !data.byCategory && h("p.quiet", "Covers: ", words(chosen.theme.terms.join(", "))),
         terms.length > 0 && data.textless > 0 && h("p.quiet", "Only the sampled texts were searched, so these figures are too low."),
       ),

@@ -41,7 +41,7 @@ const lookOf = (measure) => (measure.isMean ? "plain" : SIDES[measure.side ?? CO
 function tile(scope, measure) {
   const { key, title, whole, series, format, change, trials, isMean } = measure;
   const shown = change ?? trials[0];
-  const mark = change ? changePill(change, Boolean(isMean) || measure.side === PRAISE) : h("span.pill", "No clear change");
+  const mark = changePill(change, Boolean(isMean) || measure.side === PRAISE);
   return h(
     `section.card.tile.${lookOf(measure)}`,
     h("header", h("h2", title), shown && mark),
@@ -75,20 +75,18 @@ function explainedTile(scope) {
   );
 }
 
-function issueName({ issue, gap }, { example = true } = {}) {
-  const phrase = example && issue.examples.find((own) => fold(own) !== fold(issue.name));
-  const product = gap && data.products[gap.product];
-  const gapNote = gap && `${percent(rate(gap.after))} of its reviews, against ${percent(rate(gap.before))} of the rest`;
-  return [
-    h("div.line", issueLink(issue), issue.new && h("span.pill.new", "New")),
-    example &&
-      h(
-        "div.line.quiet",
-        gap && h("a.gap", { href: reviewsAt(issueKey(issue), { product }), title: gapNote }, "◆ Higher for ", words(product)),
-        phrase && h("q", words(phrase)),
-      ),
-  ];
+// Where an issue stands out: a rise that only one product has, or else the product that has most of it.
+function productFlag({ issue, change, rise, gap }) {
+  const flag = (!change?.rising && rise) || gap;
+  if (!flag) return null;
+  const product = data.products[flag.product];
+  const [after, before] = [flag.after, flag.before].map((share) => percent(rate(share)));
+  const title = `${after} of its reviews, against ${before} ${flag === gap ? "of the rest" : "before"}`;
+  const text = flag === gap ? "◆ Higher for " : "▲ Rising for ";
+  return h("a.gap", { href: reviewsAt(issueKey(issue), { product }), title }, text, words(product));
 }
+
+const nameLine = (issue) => h("div.line", issueLink(issue), issue.new && h("span.pill.new", "New"));
 
 function issueTable(scope, side, entries) {
   const width = widthFor(entries.map(({ rows }) => scope.share(rows)));
@@ -108,7 +106,7 @@ function issueTable(scope, side, entries) {
     const note = change && h("span", changeText(scope, key, change)).textContent;
     return {
       rank: at + 1,
-      name: issueName(entry),
+      name: [nameLine(issue), h("div.line.quiet", productFlag(entry), otherWords(issue, 1))],
       count: opening(key, number(rows.length)),
       bar: bar(share, width),
       share: opening(key, percent(rate(share))),
@@ -127,7 +125,7 @@ function issueFooter(scope, side, shown) {
     "footer.quiet",
     notable.length > 0 && h("p.further", "Further down: ", notable.slice(0, 3).map(further)),
     entries.length > shown && h("a.all", { href: address({ view: "issues", side: SIDES[side].name }) }, `All ${number(entries.length)} →`),
-    verdicts > 0 && h("span", "Not ranked: a bare verdict in ", opening(`verdicts:${side}`, counted(verdicts, "review"))),
+    verdicts > 0 && h("span", "Not ranked: vague remarks in ", opening(`verdicts:${side}`, counted(verdicts, "review"))),
   );
 }
 
@@ -146,10 +144,9 @@ function issueCard(scope, side, shown) {
 
 function briefCard(scope, side) {
   const entries = scope.findings(side).slice(0, TOP_ASIDE);
-  const cells = (entry) => {
-    const { issue, rows, change } = entry;
+  const cells = ({ issue, rows, change }) => {
     return {
-      name: issueName(entry, { example: false }),
+      name: nameLine(issue),
       flag: change && changePill(change, side === PRAISE),
       count: opening(issueKey(issue), number(rows.length)),
       share: opening(issueKey(issue), percent(rate(scope.share(rows)))),
