@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from aspectra import Document, Mention, Sentiment, Span
 from aspectra.report import page as page_module
 
-HOSTILE = "<img src=x onerror=alert(1)></script>\"'{{ 7*7 }}"
+HOSTILE = "<video src=x onerror=alert(1)></script>\"'{{ 7*7 }}"
 
 # Each filter as the address has it, and as a test of the table's rows.
 FILTERS = {
@@ -195,7 +195,7 @@ def test_users_text_stays_text_in_the_page_and_its_csv(page, reported, tmp_path)
     page.locator("#product").select_option(HOSTILE + "a")
     for name in ("Themes", "Products", "Reviews"):
         page.get_by_role("link", name=name, exact=True).click()
-        assert (page.locator("img").count(), page.locator("script").count(), page.faults) == (0, 2, [])
+        assert (page.locator("video").count(), page.locator("script").count(), page.faults) == (0, 2, [])
     expect(page.locator(".review .text")).to_have_text([text.replace("\u202e", "\ufffd")] * 6)
     with page.expect_download() as download:
         page.get_by_role("button", name="Save as CSV").click()
@@ -280,5 +280,5 @@ def test_a_document_shows_itself(page):
     page.set_content(Document(text, (mention,))._repr_html_())
     assert page.locator("p").text_content() == text
     expect(page.locator("mark")).to_have_text(["weak", "lid"])
-    expect(page.locator("td")).to_have_text(["lid", "weak", HOSTILE, "− negative", "0.75"])
+    expect(page.locator("td")).to_have_text(["lid", "weak", HOSTILE, "opinion", "− negative", "0.75"])
     assert (page.faults, page.requested) == ([], [])

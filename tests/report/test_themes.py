@@ -51,7 +51,7 @@ def test_a_mention_without_an_aspect_word_falls_under_its_category():
 
 
 def test_words_for_one_subject_are_one_theme(reported, tmp_path):
-    report = reported(["bad price."] * 3 + ["bad prices.", "bad cost.", "bad lid."], tmp_path)
+    report = reported(["bad price."] * 3 + ["bad prices.", "bad pricing.", "bad lid."], tmp_path)
     assert report.counts("theme") == {"price": 5, "lid": 1}
 
 

@@ -170,7 +170,7 @@ def _homes(
             homes[term] = main
         else:
             rest.append(term)
-    return homes | dict.fromkeys(rest, spellings[rest[0]])
+    return homes | dict.fromkeys(rest, spellings[rest[0]]) if rest else homes
 
 
 def _parts(term: Key) -> list[Key]:

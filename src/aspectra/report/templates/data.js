@@ -93,7 +93,9 @@ function periodsOf(rows) {
   const span = (unit) => UNITS[unit].of(last) - UNITS[unit].of(first) + 1;
   const fitting = Object.keys(UNITS).filter((unit) => span(unit) <= MOST_PERIODS || unit === "year");
   const telling = fitting.filter((unit, at) => !at || span(unit) >= 3);
-  const unit = telling.find((own) => near.length >= 10 * span(own)) ?? telling.at(-1);
+  const distinct = [...new Set(near)];
+  const isFilled = (unit) => near.length >= 10 * span(unit) && 2 * new Set(distinct.map(UNITS[unit].of)).size > span(unit);
+  const unit = telling.find(isFilled) ?? telling.at(-1);
   const { of, start, label } = UNITS[unit];
   const numbers = range(span(unit)).map((at) => of(first) + at);
   const byDay = range(last - first + 1).map((at) => of(first + at) - numbers[0]);
