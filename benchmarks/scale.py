@@ -3,6 +3,7 @@
     python benchmarks/scale.py
 
 Each size is a fresh process, timed from start to exit, so loading the model and writing the page count.
+`aspectra report` then regroups the saved results, under a themes file with one issue added.
 """
 
 import argparse
@@ -48,6 +49,10 @@ def write_exports(exports: dict[int, Path]) -> None:
 def measure(export: Path, size: int, flags: list[str]) -> dict[str, Any]:
     results, page = export.with_suffix(".jsonl"), export.with_suffix(".html")
     seconds, peak = timed(PROGRAM, "analyze", export, "-o", results, "--report", page, *flags)
+    themes = page.with_suffix(".themes.toml")
+    added = '[complaints]\n"Refund owed" = ["still waiting for my refund"]\n'
+    themes.write_text(themes.read_text("utf-8").replace("[complaints]\n", added), "utf-8")
+    regroup_seconds, regroup_peak = timed(PROGRAM, "report", results, "-o", page)
     rows = characters = mentions = 0
     with results.open("rb") as lines:
         for record in map(json.loads, lines):
@@ -65,6 +70,8 @@ def measure(export: Path, size: int, flags: list[str]) -> dict[str, Any]:
         "reviews_per_second": round(size / seconds, 1),
         "peak_rss_mb": peak,
         "page_mb": round(page.stat().st_size / 1e6, 2),
+        "regroup_seconds": regroup_seconds,
+        "regroup_peak_rss_mb": regroup_peak,
     }
 
 

@@ -17,8 +17,9 @@ def main() -> None:
     arguments = parser.parse_args()
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1200, "height": 720})
+        page = browser.new_page(viewport={"width": 1280, "height": 800})
         page.goto(arguments.page.resolve().as_uri())
+        page.wait_for_selector("body.ready")
         page.screenshot(path=arguments.picture)
 
 

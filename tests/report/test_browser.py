@@ -101,7 +101,8 @@ def test_every_count_opens_as_many_reviews(report):
           open(view);
           const counts = [...document.querySelectorAll("a[href*='view=reviews']")].map((link) => [
             link.hash.slice(1),
-            (link.title.match(/: ([\\d,]+) of [\\d,]+ \\(/) ?? link.textContent.match(/^([\\d,]+)( [a-z]|$)/))?.[1],
+            (link.title.match(/: ([\\d,]+) of [\\d,]+ \\(/)
+              ?? link.textContent.match(/^([\\d,]+)( [a-z]|$)/))?.[1],
           ]);
           return counts.filter(([, count]) => count).map(([hash, count]) => {
             open(hash);

@@ -53,7 +53,8 @@ def find_personal(text: str) -> list[Masked]:
 
 
 def masked(text: str, places: Sequence[Masked]) -> str:
-    pieces, done = [], 0
+    pieces: list[str] = []
+    done = 0
     for place in places:
         pieces += text[done : place.start], place.label
         done = place.end
