@@ -31,6 +31,8 @@ class Fake:
         return map(self._document, items)
 
     def _document(self, text):
+        if isinstance(text, aspectra.Input):
+            return Document(text.text, (Mention(text.aspects[0], None, "place", Sentiment.NEUTRAL),))
         if text == "STOP":
             self.stop()
         self.seen.append(text)
@@ -191,7 +193,7 @@ def test_parquet_without_its_extra_names_the_install_command(long_file, monkeypa
 def test_an_interrupted_run_goes_on_from_a_blocks_edge(fake, long_file, out):
     Path(out).write_text("old")
     fake.stop = interrupt
-    assert "10 rows are kept" in analyze("in.csv", "-o", out, code=130).stderr
+    assert "8 rows are kept" in analyze("in.csv", "-o", out, code=130).stderr
     assert Path(out).read_text() == "old"
 
     fake.stop, fake.seen = lambda: None, []
@@ -308,9 +310,65 @@ if __name__ == "__main__":
 def test_a_repeated_flag_loses_no_value(fake):
     analyze("--text=a", "--aspects=lid", "--aspects=mug,tea", "--categories=fit", "--categories=price")
     assert (fake.options["aspects"], fake.options["categories"]) == (["lid", "mug", "tea"], ["fit", "price"])
-    Path("in.csv").write_text("likes,dislikes\ngood tea,bad mug\n")
-    refused = analyze("in.csv", "--text-column=likes", "--text-column=dislikes", code=2)
-    assert "once for each" in refused.stderr
+
+
+def points(line):
+    return [(m["aspect"]["text"], m["aspect"]["start"], m["sentiment"], m["kind"]) for m in line["mentions"]]
+
+
+def test_several_columns_are_one_review_that_is_read_part_by_part(fake):
+    Path("in.csv").write_text("pros,stars,cons,title\ngood tea,3,parking,Not good\n,1,No Negative,\n,2,,\n")
+    both, denied, blank = lines(analyze("in.csv"))
+    assert (both["text"], both["fields"]) == ("Not good\ngood tea\nparking", {"stars": "3"})
+    assert [tuple(part.values()) for part in both["parts"]] == [
+        ("title", 0, 8, None),
+        ("pros", 9, 17, "pros"),
+        ("cons", 18, 25, "cons"),
+    ]
+    assert points(both) == [("tea", 14, "positive", "opinion"), ("parking", 18, "negative", "opinion")]
+    assert both["mentions"][1]["category"] == "place"
+    assert [(line["status"], line["mentions"]) for line in (denied, blank)] == [("ok", []), ("empty", [])]
+
+
+def test_flags_choose_the_columns_and_their_meanings(fake):
+    Path("in.csv").write_text("a,b,cons,text\nbad mug,Parking,Wifi,good tea\n")
+    flags = (
+        "--text-column=a",
+        "--text-column=cons",
+        "--column-meaning=cons=none",
+        "--column-meaning=B=wishes",
+    )
+    (line,) = lines(analyze("in.csv", *flags))
+    assert (line["text"], line["fields"]) == ("bad mug\nWifi\nParking", {"text": "good tea"})
+    assert points(line) == [("mug", 4, "negative", "opinion"), ("Parking", 13, "neutral", "request")]
+    assert lines(analyze("in.csv", "--text-column=cons", "--aspects=mug"))[0]["mentions"] == []
+    assert "COLUMN=pros" in analyze("in.csv", "--column-meaning=a=bad", code=2).stderr
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"title": "Bad mug and…", "body": "bad mug and more"},
+        {"title": "bad mug", "body": "bad mug"},
+        {"text": "(Translated by Google) bad mug \n\n(Original)\nbad kopp"},
+        {"text": "bad kopp\n\n(Übersetzt von Google)\nbad mug"},
+    ],
+)
+def test_what_is_there_twice_is_read_once(fake, row):
+    (line,) = lines(analyze(input=json.dumps(row)))
+    assert line["text"] == "\n".join(row.values())
+    assert [point[0] for point in points(line)] == ["mug"]
+    assert len(fake.seen) == 1
+
+
+def test_a_foreign_body_leaves_its_whole_row_out(fake):
+    (line,) = lines(analyze(input='{"title": "good tea", "body": "Der Akku ist leer", "cons": "Preis"}'))
+    assert (line["language"], line["mentions"], line["warnings"]) == ("de", [], ["language: German"])
+
+
+def test_results_are_no_reviews(fake, long_file):
+    analyze("in.csv", "-o", "out.csv")
+    assert "aspectra report out.csv" in analyze("out.csv", code=2).stderr
 
 
 @pytest.mark.parametrize(

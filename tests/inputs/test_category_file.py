@@ -20,6 +20,19 @@ def test_names_with_optional_descriptions(tmp_path, name, content):
     assert read_categories(str(tmp_path / name)) == {"price": "cost, value", "fit": None}
 
 
+@pytest.mark.parametrize("name", ["a.txt", "a.csv"])
+@pytest.mark.parametrize("content", ["price, delivery, quality\n", "price;delivery;quality"])
+def test_names_on_one_line(tmp_path, name, content):
+    (tmp_path / name).write_text(content)
+    assert read_categories(str(tmp_path / name)) == dict.fromkeys(["price", "delivery", "quality"])
+
+
+def test_deep_nesting_is_refused(tmp_path):
+    (tmp_path / "a.json").write_text("[" * 100_000 + "]" * 100_000)
+    with pytest.raises(InputError, match="list of names"):
+        read_categories(str(tmp_path / "a.json"))
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [("\n", "no category"), ('{"a": 1}', "list of names"), ('{"a": ', "not valid JSON")],

@@ -13,6 +13,7 @@ from aspectra.inputs.dates import parse_dates
         *("2024-01-31T23:30:00.123-08:00", "2024-01-31 00:05:00Z", "1/31/2024 11:30 PM"),
         *("31/01/2024", "1/31/24", "31.01.2024", "01 31, 2024", "31-Jan-24", "31JAN2024", "2024-Jan-31"),
         *("January 31st, 2024", "Wed Jan 31 10:00:00 +0000 2024", "Reviewed in Canada on January 31, 2024"),
+        *("2024/01/31 3:05:10 PM GMT+1", "31. Januar 2024", "31 de enero de 2024", "31 января 2024 г."),
         *("45322", "45322.75", 1706700000, 1706700000000, 1706700000.5),
     ],
 )
@@ -21,7 +22,7 @@ def test_usual_spellings(value):
 
 
 def test_a_month_alone_is_its_first_day():
-    assert parse_dates(["2024-09", "Sept 2024", "9/2024"]) == [date(2024, 9, 1)] * 3
+    assert parse_dates(["2024-09", "Sept 2024", "9/2024", "Sep-24", "202409"]) == [date(2024, 9, 1)] * 5
 
 
 def test_what_is_no_date_is_none():
@@ -53,4 +54,19 @@ def test_a_given_order_is_followed():
     assert parse_dates(values, "dmy") == [date(2003, 2, 1), date(2024, 1, 2)]
     assert parse_dates(values, "mdy")[0] == date(2003, 1, 2)
     assert parse_dates(values, "ymd")[0] == date(2001, 2, 3)
-    assert parse_dates(["13/02/2024"], "mdy") == [None]
+
+
+def test_a_given_order_yields_to_a_column_that_settles_its_own():
+    assert parse_dates(["13/02/2024", "01/02/2024"], "mdy") == [date(2024, 2, 13), date(2024, 2, 1)]
+    assert parse_dates(["13/02/2024", "02/13/2024"], "mdy") == [None, date(2024, 2, 13)]
+
+
+def test_a_short_year_in_front_is_not_taken_for_a_day():
+    with pytest.raises(InputError, match="25 January 2013 or 13 January 2025"):
+        parse_dates(["25/01/13", "25/02/20"])
+    assert parse_dates(["13/01/25", "20/02/25"]) == [date(2025, 1, 13), date(2025, 2, 20)]
+
+
+@pytest.mark.parametrize("value", ["1970-01-01", "12/31/1969", "1900-01-01", "9999-12-31", "2000-01-01", 0])
+def test_a_placeholder_is_no_date(value):
+    assert parse_dates([value, "2025-01-01", "2025-03-04"]) == [None, date(2025, 1, 1), date(2025, 3, 4)]

@@ -9,7 +9,7 @@ import pyarrow.parquet
 import pytest
 
 from aspectra import InputError
-from aspectra.inputs.columns import detect_text_column, find_column
+from aspectra.inputs.columns import find_column
 from aspectra.inputs.opening import open_table
 from aspectra.inputs.rows import ReadOptions
 
@@ -63,13 +63,13 @@ SAVED = {
     "trailing-separators.csv": separated(",").replace("\r\n", ",\r\n"),
     "trailing-in-rows.csv": "id,rating,text\n" + separated(",").replace("\r\n", ",\r\n").split("\r\n", 1)[1],
     "gaps.csv": CSV.replace("008", "\n  \n008") + "\n\n",
-    "wrapped.csv": "".join('"' + row.replace('"', '""') + '"\n' for row in separated(",").split("\r\n")),
-    "fenced.csv": f"```csv\n{CSV}```\n",
+    "joined.csv": CSV.replace("009", "\ufeffid,rating,text\n009"),
     "PACKED.CSV.GZ": gzip.compress(CSV.encode()),
     "no-ending": CSV,
     "lines.jsonl": JSONL,
     "lines.json": JSONL,
-    "commas.jsonl": JSONL.replace("}\n", "},\n"),
+    "pages.json": json.dumps([{"reviews": ROWS[:2]}, {"reviews": ROWS[2:]}]),
+    "labels.json": json.dumps([{key: {"label": value} for key, value in row.items()} for row in ROWS]),
     "lines.jsonl.gz": gzip.compress(JSONL.encode()),
     "list.json": json.dumps(ROWS, indent=1),
     "one-line.jsonl": json.dumps(ROWS),
@@ -93,14 +93,27 @@ def test_each_way_of_saving_gives_the_clean_rows(read, name):
 
 def test_decisions_are_told(read):
     table, _ = read(("Our export\n" + CSV + "\n").encode("cp1252"))
-    assert "cp1252" in table.log.notices[0]
+    assert "1252" in table.log.notices[0]
     assert "header is on line 2" in table.log.notices[1]
     assert table.log.blank_rows == 1
 
 
 def test_a_late_windows_byte_is_read(read):
-    _, rows = read(b"text\n" + "Crème ok\n".encode() * 5000 + "Crème bad\n".encode("cp1252"))
-    assert texts(rows[-2:]) == ["Crème ok", "Crème bad"]
+    _, rows = read(b"text\n" + b"The tea is fine\n" * 9000 + "The café’s crème is bad\n".encode("cp1252"))
+    assert texts(rows[-1:]) == ["The café’s crème is bad"]
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Ужасное качество, сломалось через день", "cp1251"),
+        ("质量很差，一天就坏了", "gb18030"),
+        ("味はとても良いですが、配達が遅かったです。", "shift_jis"),
+        ("Paid £5 and the lid broke", "cp1252"),
+    ],
+)
+def test_the_encoding_is_found(read, text, encoding):
+    assert texts(read(f"id;text\n1;{text}\n".encode(encoding))[1]) == [text]
 
 
 def test_flags_settle_what_cannot_be_told(read):
@@ -147,31 +160,67 @@ def test_plain_text_is_a_review_a_line(read):
     assert texts(rows) == lines
 
 
-@pytest.mark.parametrize("later", ["Fine", '"Fine, thanks"', '"Two\nlines"'])
-def test_an_unclosed_quote_swallows_no_row(read, later):
-    _, rows = read(f'id,text\n1,"Bad lid, sadly\n2,Good\n3,{later}\n4,Last\n')
-    assert texts(rows) == ["Bad lid, sadly", "Good", later.strip('"'), "Last"]
-    assert "line 2 has an unclosed" in rows[0].warning
-    assert not any(row.warning for row in rows[1:])
-
-
-def test_two_stray_quotes_that_make_valid_csv_are_reported(read):
-    _, rows = read('id,text\n1,"Bad lid\n2,Good\n3,It is 5"\n4,"Hot, sweet\nand, well, strong"\n')
-    assert "runs to line 4" in rows[0].warning
-    assert rows[1].warning is None
+@pytest.mark.parametrize(
+    "content",
+    [
+        *(f'id,text\n1,"Bad lid, sadly\n2,Good\n3,{later}\n4,Last\n' for later in ("Fine", '"Fine, thanks"')),
+        'id,text\n1,"Bad lid\n2,Good\n3,It is "big\n',
+        'id,text,stars\n1,"Bad lid,1\n2,Good\n3,So big",3\n4,Fine,5\n5,Ok,4\n',
+        'product,text\nMug,"Bad lid\nPot,Good\nMug,So big"\n',
+        'text\n"Bad lid, they said\nGood\nIt is only 5"\nFine\n',
+    ],
+)
+def test_a_quote_that_would_swallow_rows_stops_the_run(read, content):
+    with pytest.raises(InputError, match=r"Line 2 of reviews\.csv opens a quote"):
+        read(content)
 
 
 @pytest.mark.parametrize(
-    ("cell", "text"),
+    "cell", ["Hot,sweet\nand,strong", "Good\n1,200 miles on it", "Fine\nI give it 10/10"]
+)
+@pytest.mark.parametrize("layout", ["id,text\n1,{}\n2,Ok\n", "text,stars\n{},5\nOk,3\n", "text\n{}\nOk\n"])
+def test_line_breaks_in_a_cell_are_no_stray_quote(read, cell, layout):
+    assert texts(read(layout.format(f'"{cell}"'))[1]) == [cell, "Ok"]
+
+
+@pytest.mark.parametrize("cell", ['"Great" product', '"A "great" product"', '"A \\"great\\" product"'])
+def test_a_quote_that_was_not_doubled_fails_its_row(read, cell):
+    _, rows = read(f"id\ttext\tstars\n1\t{cell}\t5\n2\tFine\t3\n", "reviews.tsv")
+    assert (rows[0].raw, texts(rows[1:])) == (f"1\t{cell}\t5", ["Fine"])
+    assert "line 2 has an unclosed or stray quote" in rows[0].error
+
+
+@pytest.mark.parametrize(
+    "row", ["1,Good tea, but cold,2,", "1,Good tea, but cold,2", "1,Good tea,but cold,2,"]
+)
+def test_a_comma_that_shifts_cells_into_an_empty_column_fails_its_row(read, row):
+    _, rows = read(
+        f"id,text,rating,reply\n{row}\n2,Slow,1,\n3, Fine,5,Thanks\n4,Ok,none,\n5,Ok,4,,\n6,Ok,4,\n"
+    )
+    assert [row.error is None for row in rows] == [False, *[True] * 5]
+
+
+@pytest.mark.parametrize(
+    "content",
     [
-        ('"Great" product', '"Great" product'),
-        ('"A "great" product"', 'A "great" product'),
-        ('"A \\"great\\" product"', 'A "great" product'),
+        "Kettle,the lid leaks and the handle is flimsy\nChair,the seat is too low\nMug,it came late\n",
+        "Kettle,Leaks\nChair,the seat is hard and too low\nKettle,the box was torn\n",
+        "Terrible\nThe handle is flimsy.\nDelivery was slow.\n",
+        "Great content\nThe handle is flimsy.\nDelivery was slow.\n",
     ],
 )
-def test_quotes_that_were_not_doubled(read, cell, text):
-    _, rows = read(f"id\ttext\tstars\n1\t{cell}\t5\n2\tFine\t3\n", "reviews.tsv")
-    assert texts(rows) == [text, "Fine"]
+def test_a_first_review_is_no_header(read, content):
+    assert len(read(content)[1]) == 3
+
+
+def test_a_statement_to_agree_with_is_a_header(read):
+    table, rows = read("Timestamp,The staff were great.,Why\n2025-01-02,4,They were kind\n")
+    assert (table.columns[1], len(rows)) == ("The staff were great.", 1)
+
+
+@pytest.mark.parametrize("first", [",,Good tea", "x,N/A,Is it meant to leak?", ",,No answer from support"])
+def test_a_first_row_with_gaps_is_no_second_header(read, first):
+    assert len(read(f"id,rating,text\n{first}\n2,4,Fine\n3,1,Bad mug\n")[1]) == 3
 
 
 def test_rows_of_the_wrong_length_are_marked(read):
@@ -225,6 +274,28 @@ def test_a_workbook_reads_as_its_csv_would(read, tmp_path):
     assert "'Data'" in table.log.notices[0]
 
 
+def test_cells_are_read_as_the_sheet_shows_them(read, tmp_path):
+    book = openpyxl.Workbook()
+    sheet = book.active
+    for row in (
+        ["id", "product", "share", "text"],
+        [7, "Kettle", 0.8, "Leaks"],
+        [8, None, "#N/A", "=- too hot"],
+    ):
+        sheet.append(row)
+    sheet["A2"].number_format, sheet["A3"].number_format, sheet["C2"].number_format = "000", "00\\-00", "0%"
+    sheet.merge_cells("B2:B3")
+    book.save(tmp_path / "a.xlsx")
+    assert [list(row.cells.values()) for row in read(None, "a.xlsx")[1]] == [
+        ["007", "Kettle", "80%", "Leaks"],
+        ["00-08", "Kettle", "#N/A", "- too hot"],
+    ]
+    sheet["Z1048576"] = "x"
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(InputError, match="stray cell as far out as row 1,048,576"):
+        read(None, "a.xlsx")
+
+
 def test_two_sheets_of_reviews_need_a_choice(read, tmp_path):
     workbook(tmp_path / "a.xlsx", May=[["text"], ["Good tea"]], June=[["text"], ["Bad mug"]])
     with pytest.raises(InputError, match=r"May.*June.*--sheet"):
@@ -261,6 +332,9 @@ def test_parquet_values_become_json_values(read, tmp_path):
         (CSV, "a.csv", {"encoding": "martian"}, "Unknown --encoding"),
         (CSV, "a.csv", {"separator": "ab"}, "one character"),
         (CSV, "a.csv", {"header_row": 9}, "ends before"),
+        ("Leaks\nThe lid is flimsy.\n", "a.csv", {}, "'Leaks' on line 1.*--header-row 0"),
+        ('"id,stars,text"\n"1,5,Good tea"\n', "a.csv", {}, "single cell that holds a whole row"),
+        (gzip.compress(b"ab " * 7_000_000, 1), "a.txt.gz", {}, "Line 1.*limit of 20,000,000"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 25 else "",
 )
@@ -276,32 +350,3 @@ def test_columns_match_in_any_case_and_exact_spelling_wins():
         find_column(["Text", "text"], "TEXT", "a.csv")
     with pytest.raises(InputError, match=r"a\.csv has no column 'body'.*'id', 'text'"):
         find_column(["id", "text"], "body", "a.csv")
-
-
-PROSE = "The tea was hot and the scones were far too dry"
-
-
-@pytest.mark.parametrize(
-    ("content", "column"),
-    [
-        (f"feedback,verified_reviews\n1,{PROSE}", "verified_reviews"),
-        (f"Review Title,Review Body,Owner Response\n{PROSE},{PROSE},{PROSE}", "Review Body"),
-        (f"reviewerID,reviewText,summary\nA1,{PROSE},{PROSE}", "reviewText"),
-        (f"Nr,Ort,Meinung\n1,Bad Homburg,{PROSE}", "Meinung"),
-        ("id,comment\n1,Good", "comment"),
-        ("id,product,text\n1,Big blue kettle,", "text"),
-        ("号,内容\n1,茶很好喝但是杯子太小", "内容"),
-        (f"pros,cons\n{PROSE},{PROSE}", None),
-        (f"positive_review,negative_review\n{PROSE},{PROSE}", None),
-        (f"id,title\n1,{PROSE}", None),
-        ("id,product\n1,Big blue kettle", None),
-        ("id,stars\n1,5", None),
-    ],
-)
-def test_the_text_column_is_taken_only_when_plain(read, content, column):
-    table, _ = read(content)
-    if column:
-        assert detect_text_column(table) == column
-    else:
-        with pytest.raises(InputError, match="--text-column"):
-            detect_text_column(table)

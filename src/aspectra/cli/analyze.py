@@ -11,14 +11,16 @@ import click
 from aspectra.atomic import check_destination, claimed
 from aspectra.cli.console import notice
 from aspectra.cli.model import load_model, model_flags
-from aspectra.cli.reading import read_options, reading_flags
+from aspectra.cli.reading import read_options, table_flags
 from aspectra.cli.report import report_flags, report_for
 from aspectra.errors import InputError
 from aspectra.inputs.category_file import read_categories
 from aspectra.inputs.opening import STDIN
-from aspectra.inputs.reviews import Review, Reviews, Survey
+from aspectra.inputs.reviews import Review, Reviews, Survey, review_of
+from aspectra.inputs.rows import Row
 from aspectra.results.reading import read_results
 from aspectra.results.writing import output_ending, write_results
+from aspectra.types import Meaning
 
 
 @click.command()
@@ -38,8 +40,20 @@ from aspectra.results.writing import output_ending, write_results
 @click.option(
     "--min-confidence", type=click.FloatRange(0, 1), metavar="X", help="Leave out mentions below X."
 )
-@click.option("--id-column", metavar="C", help="The column of ids, or 'none'.  [default: id or review_id]")
-@reading_flags
+@click.option("--id-column", metavar="C", help="The column of ids, or 'none'.  [default: such as id]")
+@click.option(
+    "--text-column",
+    metavar="C",
+    multiple=True,
+    help="A column of reviews. May be repeated.  [default: found]",
+)
+@click.option(
+    "--column-meaning",
+    metavar="C=M",
+    multiple=True,
+    help="What column C asks for: pros, cons, wishes or none.  [default: by its name]",
+)
+@table_flags
 @report_flags
 @model_flags
 def analyze(inputs: tuple[str, ...], texts: tuple[str, ...], output: str | None, **flags: Any) -> None:
@@ -104,17 +118,31 @@ def analyze(inputs: tuple[str, ...], texts: tuple[str, ...], output: str | None,
 def _source(inputs: tuple[str, ...], texts: tuple[str, ...], flags: dict[str, Any]) -> Iterable[Review]:
     if texts and inputs:
         raise InputError(f"Give files or --text, not both. If {inputs[0]!r} is part of the text, add quotes.")
+    meanings = dict(map(_meaning, flags["column_meaning"]))
     if texts:
-        return [Review("--text", row, text) for row, text in enumerate(texts[: flags["limit"]], 1)]
+        if meanings.keys() - {"text"}:
+            raise InputError("With --text, the only column is 'text', as in --column-meaning text=cons.")
+        rows = (Row(row, "", {"text": text}) for row, text in enumerate(texts[: flags["limit"]], 1))
+        return [review_of("--text", row, {"text": None} | meanings) for row in rows]
     if not inputs and (sys.stdin is None or sys.stdin.isatty()):
         raise InputError('Name a file of reviews, pipe them in, or give --text "The soup was cold."')
     return Reviews(
         inputs or [STDIN],
         read_options(flags),
+        text_columns=flags["text_column"],
+        meanings=meanings,
         id_column=flags["id_column"],
         limit=flags["limit"],
         notify=notice,
     )
+
+
+def _meaning(pair: str) -> tuple[str, Meaning | None]:
+    column, _, meaning = pair.rpartition("=")
+    meaning = meaning.strip().lower()
+    if not column or meaning not in (*Meaning, "none"):
+        raise InputError(f"--column-meaning takes COLUMN=pros, cons, wishes or none, not {pair!r}.")
+    return column, None if meaning == "none" else Meaning(meaning)
 
 
 def _looked_over(source: Iterable[Review]) -> tuple[Iterable[Review], Survey | None]:

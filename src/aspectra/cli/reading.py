@@ -1,4 +1,4 @@
-"""The flags that settle how a user's table is read. Messages from `aspectra.tables` name them."""
+"""The flags that settle how a user's table is read. Messages from `aspectra.inputs` name them."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -13,22 +13,20 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 def _one_column(_: click.Context, __: click.Parameter, names: tuple[str, ...]) -> str | None:
     if len(set(names)) > 1:
-        raise click.BadParameter("a run reads one column of text. Run the command once for each.")
+        raise click.BadParameter("labels belong to one column of text.")
     return names[0] if names else None
 
 
+_TEXT_COLUMN = click.option(
+    "--text-column", metavar="C", multiple=True, callback=_one_column, help="The column of texts."
+)
 _FLAGS = (
-    click.option(
-        "--text-column",
-        metavar="C",
-        multiple=True,
-        callback=_one_column,
-        help="The column of reviews, if it is not plain.",
-    ),
     click.option(
         "--input-format", type=click.Choice(INPUT_FORMATS), help="Overrides the name and content of a file."
     ),
-    click.option("--encoding", metavar="E", help="Needed only if not UTF-8, UTF-16 or cp1252."),
+    click.option(
+        "--encoding", metavar="E", help="Such as cp1250, if letters look wrong.  [default: detected]"
+    ),
     click.option("--separator", metavar="S", help="One character, 'tab', or 'none' for a single column."),
     click.option(
         "--header-row",
@@ -41,18 +39,18 @@ _FLAGS = (
 
 
 def reading_flags(command: F) -> F:
+    """`table_flags`, and one column of text."""
+    return _TEXT_COLUMN(table_flags(command))
+
+
+def table_flags(command: F) -> F:
     for flag in reversed(_FLAGS):
         command = flag(command)
     return command
 
 
 def read_options(flags: dict[str, Any]) -> ReadOptions:
-    """The options that `reading_flags` put among a command's keyword arguments."""
+    """The options that `table_flags` put among a command's keyword arguments."""
     return ReadOptions(
-        flags["input_format"],
-        flags["encoding"],
-        flags["separator"],
-        flags["header_row"],
-        flags["sheet"],
-        flags["text_column"],
+        *(flags[name] for name in ("input_format", "encoding", "separator", "header_row", "sheet"))
     )

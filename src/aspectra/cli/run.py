@@ -3,7 +3,8 @@
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
-from itertools import islice, tee
+from functools import partial
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -16,6 +17,7 @@ from aspectra.cli.tally import Tally
 from aspectra.errors import InputError
 from aspectra.inputs.reviews import Review, Survey
 from aspectra.results.journal import Journal
+from aspectra.results.parts import analyse_rows
 from aspectra.results.records import Record
 from aspectra.text.messages import counted
 
@@ -88,13 +90,16 @@ class Run:
                 journal.append(record)
 
     def _records(self, skip: int) -> Iterator[Record]:
-        reviews, ahead = tee(islice(self._reviews, skip, None))
-        # A broken row keeps its place, so that blocks fall where they did in a run that is being resumed.
-        documents = self._analyzer.pipe((None if r.error else r.text for r in ahead), **self._options)
-        for review, document in zip(reviews, documents, strict=True):
-            record = Record.of(review, document, self._analyzer.name)
-            self.tally.add(record)
-            yield record
+        analyzer, reviews = self._analyzer, islice(self._reviews, skip, None)
+        pipe, given = partial(analyzer.pipe, **self._options), self._options["aspects"] is not None
+        # Blocks are counted in rows, so that a resumed run batches the same texts together.
+        while block := list(islice(reviews, analyzer.block_size)):
+            for review, document in zip(
+                block, analyse_rows(block, pipe, analyzer.languages, given=given), strict=True
+            ):
+                record = Record.of(review, document, analyzer.name)
+                self.tally.add(record)
+                yield record
 
     def _kept(self, journal: Journal) -> str:
         if not journal.count:

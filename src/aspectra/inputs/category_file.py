@@ -6,7 +6,6 @@ from pathlib import Path
 
 from aspectra.errors import InputError
 from aspectra.inputs.decoding import decode_lines
-from aspectra.inputs.json_rows import looks_like_json
 from aspectra.inputs.opening import open_bytes, open_table
 from aspectra.inputs.rows import Log, ReadOptions, cell_text
 
@@ -20,11 +19,13 @@ def read_categories(path: str) -> dict[str, str | None]:
         lines = [] if tabular else list(decode_lines(opened.stream, opened.start, path, None, Log()))
     if tabular:
         entries = _from_table(path)
-    elif looks_like_json(lines):
+    elif "".join(lines).lstrip().startswith(("[", "{")):
         entries = _from_json("".join(lines), path)
     else:
         kept = (line.strip().removeprefix("- ") for line in lines if not line.lstrip().startswith("#"))
-        entries = [re.split(r"[:\t]", line, maxsplit=1) for line in kept]
+        entries = [re.split(r"[:\t]", line, maxsplit=1) for line in kept if line]
+        if len(entries) == len(entries[0] if entries else ()) == 1:
+            entries = _one_line(entries[0])
     categories = {name.strip(): " ".join(rest).strip() or None for name, *rest in entries if name.strip()}
     if not categories:
         raise InputError(f"{path} names no category. Write one a line, as in 'price: what it costs'.")
@@ -34,6 +35,8 @@ def read_categories(path: str) -> dict[str, str | None]:
 def _from_table(path: str) -> list[list[str]]:
     with open_table(path, ReadOptions(header_row=0)) as table:
         rows = list(table)
+    if len(rows) == 1:
+        return _one_line([cell_text(cell) for cell in rows[0].cells.values()])
     # A description is optional, so rows may well differ in length.
     entries = [
         re.split("[,;\t]", row.raw, maxsplit=1) if row.error else list(map(cell_text, row.cells.values()))
@@ -46,9 +49,15 @@ def _from_table(path: str) -> list[list[str]]:
     return entries[1:] if entries and entries[0][0].lower() in _HEADINGS else entries
 
 
+def _one_line(cells: list[str]) -> list[list[str]]:
+    return [[name.strip(' "')] for name in re.split("[,;]", ",".join(cells))]
+
+
 def _from_json(text: str, path: str) -> list[list[str]]:
     try:
         data = json.loads(text)
+    except RecursionError:
+        data = [None]
     except ValueError as error:
         raise InputError(f"{path} is not valid JSON: {error}.") from None
     pairs = list(data.items()) if isinstance(data, dict) else [(name, None) for name in data]

@@ -1,107 +1,212 @@
-"""Finding columns: by name in any case, and the one that holds the reviews."""
+"""Finding columns: by name in any case, and those that hold the reviews."""
 
 import re
-import unicodedata
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from statistics import fmean
 
 from aspectra.errors import InputError
+from aspectra.inputs.names import (
+    ABOUT,
+    REPLY,
+    TEXT,
+    TITLE,
+    fold,
+    is_question,
+    meaning_of,
+    names_text,
+    spelled,
+)
 from aspectra.inputs.rows import Table, cell_text
+from aspectra.inputs.wording import CLAUSE, FAULT, PRAISE, is_blank_answer, vocabulary, word_count
 
-_TEXT_WORD = re.compile(
-    r"(text|review|comment|feedback|body|content|message|opinion|sentence|verbatim|tweet|remark)s?"
+PRODUCT = vocabulary("""
+    products? productid items? sku asin model variation variant app appid package game book movie film course
+    hotel restaurant business store shop branch venue property listing place company employer firm brand
+    produkt(?:name)? artikel filiale produit article magasin établissement producto artículo tienda prodotto
+    articolo negozio winkel produto loja товар* продукт* магазин 商品 产品 店铺 门店 酒店
+""")
+PERSONAL = vocabulary("""
+    reviewer author user username customer guest respondent employee agent profile first last surname nickname
+    e_?mail mail phone mobile address street postcode zip ip job birth* gender kunde autor auteur client
+    cliente nachname vorname adresse dirección indirizzo endereço автор адрес 用户 姓名 地址
+""")
+
+_COPY = vocabulary("""
+    translat* english en original clean* (?:pre)?processed lemma* tokeni?* html raw snippet
+""")
+_OWN_DETAILS = vocabulary("your_(?:\\w+_)?(?:name|address|phone|job|role)")
+_CHOICE = re.compile(
+    r"(?i)(?:(?:very|somewhat|quite|extremely|strongly|slightly|not|at all|neither|nor|(?:dis|un)?satisfied"
+    r"|(?:dis)?agree|(?:un)?likely|neutral|excellent|good|fair|average|poor|yes|no|maybe|true|false|ja|nein"
+    r"|oui|non|s[ií]|да|нет|positive|negative)\b\W*)+"
 )
-_ABOUT_TEXT = re.compile(
-    r"id|no|number|title|headline|summary|date|time|count|length|url|link|name|author|type|status|source"
-    r"|language|rating|score|stars|reply|response"
-)
-_SUBJECTS = ("product", "item", "variation", "category", "address")
-_NAME_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+")
-_WORD = re.compile(r"[\u3040-\u9fff]|[^\W\d_]\S*")  # Chinese and Japanese have no spaces to count.
 
 
 def match_column(columns: Iterable[str], name: str) -> str | None:
     """The column called `name`, or None. Case, spaces, hyphens and underscores count only to break a tie."""
-    matches = [column for column in columns if _fold(column) == _fold(name)]
+    matches = [column for column in columns if fold(column) == fold(name)]
     if name in matches:
         return name
     if len(matches) > 1:
-        raise InputError(f"{name!r} could mean the columns {_listed(matches)}. Give the exact spelling.")
+        raise InputError(f"{name!r} could mean the columns {listed(matches)}. Give the exact spelling.")
     return matches[0] if matches else None
 
 
 def find_column(columns: Iterable[str], name: str, source: str) -> str:
-    """As `match_column`, but raises an `InputError` that lists the columns of the file `source`."""
+    """As `match_column`, but raises an `InputError` that lists the columns of the file `source`.
+
+    A column with two headers, such as "Q2: Why?", also goes by either.
+    """
     columns = tuple(columns)
-    found = match_column(columns, name)
+    halves = [column for column in columns if fold(name) in map(fold, column.split(": ", 1))]
+    found = match_column(columns, name) or (halves[0] if len(halves) == 1 else None)
     if found is None:
-        raise InputError(f"{source} has no column {name!r}. Its columns are: {_listed(columns)}.")
+        raise InputError(f"{source} has no column {name!r}. Its columns are: {listed(columns)}.")
     return found
 
 
-def names_text(name: str, expected: str | None = None) -> bool:
-    """Whether `name` is the `expected` column or, without one, is a usual name for a column of reviews."""
-    if expected is not None:
-        return _fold(name) == _fold(expected)
-    words = _words(name)
-    return (
-        len(words) <= 3
-        and not name.rstrip().endswith((".", "!", ":"))
-        and any(_TEXT_WORD.fullmatch(word) for word in words)
-        and not any(_ABOUT_TEXT.fullmatch(word) for word in words)
-    )
-
-
-def is_text_name(name: str, expected: str | None = None) -> bool:
-    """Stricter than `names_text`: "Review Text" passes, but "Great content" could be a review itself."""
-    if expected is not None:
-        return names_text(name, expected)
-    words = _words(name)
-    plain = " " not in name.strip() or all(_TEXT_WORD.fullmatch(word) for word in words)
-    return plain and names_text(name)
-
-
-def detect_text_column(table: Table) -> str:
-    """The column that plainly holds the reviews, going by names and by the first rows."""
-    if len(table.columns) == 1:
-        return table.columns[0]
-    words = {column: _mean_words(table, column) for column in table.columns}
-    prose = sorted((c for c in words if (words[c] or 0) >= 3), key=lambda c: -(words[c] or 0))
-    named = [column for column in words if names_text(column) and words[column] != 0]
-    exact = [column for column in named if _fold(column) in ("text", "reviewtext")]
-    named_prose = [column for column in named if column in prose]
-    for group in (exact, named_prose, [] if prose else named):
-        if len(group) == 1:
-            return group[0]
-    if prose and not named:
-        longest, *others = (words[column] or 0 for column in prose)
-        label = any(_ABOUT_TEXT.fullmatch(word) or word in _SUBJECTS for word in _words(prose[0]))
-        if not label and longest >= 3 * max(others, default=0):
-            return prose[0]
-    likely = list(dict.fromkeys([*named, *prose]))
-    raise InputError(
-        f"It is not plain which column of {table.name} holds the reviews. Name it with --text-column. "
-        + (f"Likely: {_listed(likely)}. " if likely else "")
-        + f"Its columns are: {_listed(table.columns)}."
-    )
-
-
-def _mean_words(table: Table, column: str) -> float | None:
-    """Words in the average filled cell, or None when none is filled."""
-    values = (row.cells.get(column) for row in table.head)
-    filled = (value for value in values if cell_text(value).strip())
-    counts = [len(_WORD.findall(value[:300])) if isinstance(value, str) else 0 for value in filled]
-    return fmean(counts) if counts else None
-
-
-def _words(name: str) -> list[str]:
-    return [word.lower() for word in _NAME_WORDS.findall(name[:60])]
-
-
-def _fold(name: str) -> str:
-    return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name)).casefold()
-
-
-def _listed(columns: Iterable[str]) -> str:
+def listed(columns: Iterable[str]) -> str:
     names = [repr(column[:60]) for column in columns]
     return ", ".join(names[:40]) + (f" and {len(names) - 40} more" if len(names) > 40 else "") or "none"
+
+
+@dataclass(frozen=True, slots=True)
+class _Column:
+    """A column's first `cells`, and the `answers` among them. `words` is None when there are none."""
+
+    name: str
+    label: str
+    cells: Sequence[str]
+    answers: Sequence[str]
+    words: float | None
+
+    @classmethod
+    def of(cls, table: Table, name: str) -> "_Column":
+        values = [row.cells.get(name) for row in table.head]
+        cells = [cell_text(value)[:300].strip() for value in values]
+        kept = [(value, cell) for value, cell in zip(values, cells, strict=True) if not is_blank_answer(cell)]
+        counts = [
+            word_count(cell)
+            if isinstance(value, str) and not re.match(r'[\[{]["\'{]|\w+://\S+$', cell)
+            else 0
+            for value, cell in kept
+        ]
+        return cls(name, spelled(name), cells, [cell for _, cell in kept], fmean(counts) if counts else None)
+
+    def share(self, test: Callable[[str], object]) -> float:
+        return fmean([bool(test(answer)) for answer in self.answers] or [0])
+
+    @property
+    def is_worded(self) -> bool:
+        """Neither numbers nor the steps of a scale."""
+        return self.words is None or (self.words > 0.5 and self.share(_CHOICE.fullmatch) < 0.8)
+
+    @property
+    def is_prose(self) -> bool:
+        """Written by each person anew: neither chosen from a list, nor names and addresses."""
+        words = self.words or 0
+        if words < 1.5 or not self.is_worded or self.share(is_capitalised) >= 0.8:
+            return False
+        if self.share(lambda cell: cell[-1] in ".!。！") >= 0.5:
+            return True
+        pieces = Counter(piece.strip().lower() for cell in self.answers for piece in re.split("[,;]", cell))
+        once = sum(count == 1 for count in pieces.values()) / pieces.total()
+        if words < 4 and self.share(re.compile(r"\d").search) > 0.5:
+            return False
+        return once >= (0.3 if words >= 4 or len(self.answers) >= 30 else 0.7)
+
+
+def find_text_columns(table: Table) -> list[str]:
+    """The columns that hold what people wrote, going by names and by the first rows. A title comes first."""
+    if len(table.columns) == 1:
+        return [*table.columns]
+    columns = [_Column.of(table, name) for name in table.columns]
+    named = [
+        column
+        for column in columns
+        if names_text(column.name) and (column.words is None or column.words > 0.5)
+    ]
+    if any(column.words and _ends_in_text(column) for column in named):  # Then "review person" is not one.
+        named = [c for c in named if _ends_in_text(c) or meaning_of(c.name) or c.share(_has_a_view) > 0.3]
+    named = [column for column in named if not _COPY.search(column.label)] or named[:1]
+    found = [c for c in columns if (c in named and ((c.words or 0) >= 3 or c.is_prose)) or _is_answered(c)]
+    titles = [column for column in columns if _is_review_title(column, columns)]
+    others = [
+        c
+        for c in columns
+        if (c.words and not any(p.search(c.label) for p in (ABOUT, TITLE, PRODUCT, PERSONAL)))
+        or (
+            c.is_prose
+            and c.share(_has_a_view) > 0.5
+            and not (TITLE.search(c.label) or PRODUCT.search(c.label))
+        )
+    ]
+    if not any(column.words for column in found):
+        prose = [c for c in others if not REPLY.search(c.label) and (c.words or 0) >= 3 and c.is_prose]
+        longest = max((column.words or 0 for column in prose), default=0)
+        lone = [column for column in others if (column.words or 0) >= (3 if len(others) > 1 else 1.5)]
+        found += (
+            [c for c in prose if 3 * (c.words or 0) > longest] or named or (lone if len(lone) == 1 else [])
+        )
+    found += [column for column in named if column.words is None]  # Later rows may have some.
+    if not found and not any(column.is_prose for column in titles):
+        raise InputError(
+            f"It is not plain which column of {table.name} holds the reviews. Name it with --text-column. "
+            f"Its columns are: {listed(table.columns)}."
+        )
+    return list(dict.fromkeys(c.name for c in (*titles, *(c for c in columns if c in found))))
+
+
+def _ends_in_text(column: _Column) -> bool:
+    return TEXT.search(column.label.split()[-1]) is not None
+
+
+def _is_answered(column: _Column) -> bool:
+    """Whether `column` has the answers to an open question."""
+    if meaning_of(column.name):
+        return column.is_worded and not _COPY.search(column.label)
+    replies = REPLY.search(column.label) and "?" not in column.name
+    if not is_question(column.name) or replies or _OWN_DETAILS.search(column.label):
+        return False
+    invites = TEXT.search(column.label) and not ABOUT.search(column.label) and "?" in column.name
+    return column.is_prose or bool(invites and column.is_worded)
+
+
+def _is_review_title(column: _Column, columns: Sequence[_Column]) -> bool:
+    """A bare "title" may as well be the product's name, which only its cells can tell."""
+    rest = re.sub(
+        r"\b(properties|attributes|data|node|fields|de|du|del|la|da|l)\b", "", TITLE.sub("", column.label)
+    )
+    if not TITLE.search(column.label) or column.words == 0:
+        return False
+    if rest.strip():
+        return TEXT.fullmatch(rest.strip()) is not None
+    if column.label in ("summary", "headline", "subject"):
+        return len(column.answers) < 20 or column.is_prose or column.share(_has_a_view) > 0.3
+    if any(c is not column and TITLE.search(c.label) and TEXT.search(c.label) for c in columns):
+        return False
+    if any(_names_the_same(column, other) for other in columns if PRODUCT.search(other.label)):
+        return False
+    repeats = 3 * len(set(column.answers)) <= 2 * len(column.answers) and len(column.answers) > 0
+    capitalised = column.share(is_capitalised) >= 0.8
+    if column.share(_has_a_view) > 0.3:
+        return not (repeats and capitalised and (column.words or 0) > 2)
+    several = column.share(lambda cell: " " in cell) >= 0.5
+    return not (repeats or (capitalised and several and not any(PRODUCT.search(c.label) for c in columns)))
+
+
+def _names_the_same(title: _Column, product: _Column) -> bool:
+    pairs = [pair for pair in zip(product.cells, title.cells, strict=True) if all(pair)]
+    return len({key for key, _ in pairs}) == len(set(pairs)) < len(pairs)
+
+
+def _has_a_view(cell: str) -> bool:
+    return "!" in cell or any(pattern.search(cell.lower()) for pattern in (PRAISE, FAULT, CLAUSE))
+
+
+def is_capitalised(cell: str) -> bool:
+    """As names of people, places and products are."""
+    words = [word for word in cell.split() if len(word) > 3 and word[0].isalpha()] or [cell]
+    return all(word[0].isupper() for word in words) and not cell.isupper() and cell[-1] not in ".!?"

@@ -4,77 +4,105 @@ import datetime
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING
 
 from aspectra.errors import InputError
 from aspectra.inputs.rows import cell_text
 
+if TYPE_CHECKING:
+    from dateutil.parser import parserinfo
+
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 
-_MONTH_NAMES = "january february march april may june july august september october november december"
-_MONTHS = {
-    spelling: number
-    for number, name in enumerate(_MONTH_NAMES.split(), 1)
-    for spelling in (name, name[:3], name[:4])
-}
+_MORE_MONTHS = (
+    "januar janvier janv enero ene gennaio gen januari janeiro января янв",
+    "februar février févr febrero febbraio februari fevereiro fev февраля фев",
+    "märz mär mars marzo maart mrt março марта мар",
+    "avril avr abril abr aprile апреля апр",
+    "mai mayo maggio mag mei maio мая",
+    "juni juin junio giugno giu junho июня июн",
+    "juli juillet juil julio luglio lug julho июля июл",
+    "août agosto augustus августа авг",
+    "septembre septiembre settembre setembro сентября сен",
+    "oktober okt octobre octubre ottobre ott outubro октября окт",
+    "novembre noviembre novembro ноября ноя",
+    "dezember dez décembre déc diciembre dic dicembre dezembro декабря дек",
+)
 _TIME = re.compile(
-    r"t?\d{1,2}:\d\d(:\d\d([.,]\d+)?)?\s*([ap]\.?m\.?)?\s*(z|utc|gmt)?\s*([+-]\d\d:?(\d\d)?(?!\d))?"
+    r"t?\d{1,2}:\d\d(:\d\d([.,]\d+)?)?\s*([ap]\.? ?m\.?)?\s*(z|utc|gmt)?\s*([+-]\d\d?:?(\d\d)?(?!\d))?"
 )
 _NUMERIC = re.compile(r"\D*(\d{1,4})\D{1,2}(\d{1,2})\D{1,2}(\d{1,4})\D*")
-_YEAR_MONTH = re.compile(r"(?P<y>\d{4})[-/](?P<m>\d\d?)|(?P<month>\d\d?)[-/](?P<year>\d{4})")
+_YEAR_MONTH = re.compile(r"(?P<y>\d{4})[-/.年](?P<m>\d\d?)月?|(?P<month>\d\d?)[-/.](?P<year>\d{4})")
 _SERIAL_EPOCH = datetime.date(1899, 12, 30)
 _UNIX_EPOCH = datetime.date(1970, 1, 1)
+_UNSET = datetime.datetime(4, 1, 1)
+_FAR = datetime.timedelta(days=5 * 365)
 
 _Readings = dict[str, datetime.date]
 """What a value means under each order in which it is a date."""
 
 
 def parse_dates(
-    values: Iterable[object], order: str | None = None, *, column: str = "date"
+    values: Iterable[object], order: str | None = None, *, column: str = "date", source: str = ""
 ) -> list[datetime.date | None]:
-    """A date for each cell of a whole column, or None where the cell is blank or no date.
+    """A date for each cell of one file's column, or None for a blank, a placeholder or anything else.
 
-    It reads 2024-01-31, 20240131, 31/01/2024, 1/31/24, 31.01.2024, 31-Jan-24, January 31st, 2024, a month
-    alone (as its first day), spreadsheet serial numbers and Unix times. A time of day and its zone are
-    dropped, so the date is the one written.
+    It reads numbers and month names in any usual order, a month alone (as its first day), spreadsheet serial
+    numbers and Unix times. A time of day and its zone are dropped, so the date is the one written.
 
-    One value such as 31/01/2024 settles the order of day and month for the column. If none does, or if
-    values disagree, it raises an `InputError` that names `column` and asks for --date-order, which is
-    `order` here: one of `DATE_ORDERS`.
+    One value such as 31/01/2024 settles the order of day and month. If none does, or if values disagree,
+    `order` does: one of `DATE_ORDERS`. Without it, that is an `InputError`.
     """
-    if order is not None and order not in DATE_ORDERS:
-        raise InputError(f"--date-order must be one of {', '.join(DATE_ORDERS)}, not {order!r}.")
-    texts = [cell_text(value).strip() for value in values]
+    texts = [_without_time(cell_text(value)) for value in values]
     readings = {text: _readings(text) for text in dict.fromkeys(texts)}
     dates = {text: options for text, options in readings.items() if options}
-    order = order or _only_order(dates, column)
-    return [readings[text].get(order) for text in texts]
+    orders = [each for each in DATE_ORDERS if all(each in options for options in dates.values())]
+    if order is None or (orders and order not in orders):
+        order = _only_order(dates, orders, f"column {column!r}" + f" of {source}" * bool(source))
+    days = {options[order] for options in dates.values() if order in options}
+    # Programs fill in the first or last day of a far year for "unknown".
+    edges = {day for day in days if (day.month, day.day) in ((1, 1), (12, 31))}
+    if usual := days - edges:
+        days -= {day for day in edges if not min(usual) - _FAR < day < max(usual) + _FAR}
+    return [day if (day := readings[text].get(order)) in days else None for text in texts]
 
 
-def _only_order(dates: dict[str, _Readings], column: str) -> str:
-    orders = [order for order in DATE_ORDERS if all(order in options for options in dates.values())]
+def is_date(cell: str) -> bool:
+    """In any order of day and month."""
+    return bool(_readings(_without_time(cell)))
+
+
+def _only_order(dates: dict[str, _Readings], orders: list[str], where: str) -> str:
     fix = "Give --date-order dmy (day first), mdy (month first) or ymd (year first)."
     if not orders:
         clashing = dict.fromkeys(
             next(repr(text) for text, options in dates.items() if order not in options)
             for order in DATE_ORDERS[:2]
         )
-        raise InputError(f"Column {column!r} mixes orders of day and month: {' and '.join(clashing)}. {fix}")
-    if len(orders) > 1 and "ymd" in orders and not any(re.match(r"\d\d-\d\d-\d\d\b", text) for text in dates):
-        orders.remove("ymd")  # A short year is seldom written first, and then with hyphens.
+        raise InputError(f"The {where} mixes orders of day and month: {' and '.join(clashing)}. {fix}")
+    days = {order: sorted(options[order] for options in dates.values()) or [_UNIX_EPOCH] for order in orders}
+    orders = [order for order in orders if days[order][-1].year <= datetime.date.today().year] or orders
+    # A short year is seldom written first, unless with hyphens or if the dates then lie closer together.
+    spans = {order: days[order][-1].year - days[order][0].year for order in orders}
+    hyphens = any(re.match(r"\d\d-\d\d-\d\d\b", text) for text in dates)
+    if "ymd" in orders and not hyphens and any(spans[order] <= spans["ymd"] for order in orders[:-1]):
+        orders.remove("ymd")
     for text, options in dates.items():
         meanings = dict.fromkeys(f"{options[order]:%d %B %Y}".lstrip("0") for order in orders)
         if len(meanings) > 1:
-            raise InputError(f"In column {column!r}, {text!r} could be {' or '.join(meanings)}. {fix}")
+            raise InputError(f"In {where}, {text!r} could be {' or '.join(meanings)}. {fix}")
     return orders[0]
 
 
+def _without_time(text: str) -> str:
+    return _TIME.sub(" ", unicodedata.normalize("NFKC", text).lower()).strip() if len(text) <= 100 else ""
+
+
+@lru_cache(maxsize=10_000)
 def _readings(text: str) -> _Readings:
-    if len(text) > 100:
-        return {}
-    text = _TIME.sub(" ", unicodedata.normalize("NFKC", text).lower()).strip()
-    month = next((_MONTHS[word] for word in re.findall("[a-z]+", text) if word in _MONTHS), None)
-    if month is not None:
-        date = _with_month_name(month, re.findall(r"\d+", text))
+    if any(_months().month(word) for word in re.findall(r"[^\W\d_]{3,}", text)):
+        date = _with_month_name(text)
     elif parts := _NUMERIC.fullmatch(text):
         first, second, third = parts.groups()
         if len(first) < 4:
@@ -92,15 +120,24 @@ def _readings(text: str) -> _Readings:
     return dict.fromkeys(DATE_ORDERS, date) if date else {}
 
 
-def _with_month_name(month: int, numbers: list[str]) -> datetime.date | None:
-    match numbers:
-        case [year] if len(year) == 4:
-            return _date(year, month, 1)
-        case [year, day] if len(year) == 4:
-            return _date(year, month, day)
-        case [day, year]:
-            return _date(year, month, day)
-    return None
+@cache
+def _months() -> "parserinfo":
+    from dateutil.parser import parserinfo
+
+    months = [(*own, *more.split()) for own, more in zip(parserinfo.MONTHS, _MORE_MONTHS, strict=True)]
+    info: parserinfo = type("Months", (parserinfo,), {"MONTHS": months})()
+    return info
+
+
+def _with_month_name(text: str) -> datetime.date | None:
+    from dateutil.parser import parse
+
+    text = re.sub(r"^([^\W\d]+) ?[-'/](\d\d)$", r"1 \1 \2", text)  # A spreadsheet's Jan-25 is a month.
+    try:
+        day = parse(text, _months(), default=_UNSET, fuzzy=True, ignoretz=True)
+    except (ValueError, ArithmeticError):
+        return None
+    return _date(f"{day.year:04}", day.month, day.day)
 
 
 def _from_number(text: str) -> datetime.date | None:
@@ -108,8 +145,8 @@ def _from_number(text: str) -> datetime.date | None:
     if digits is None:
         return None
     whole = digits[1]
-    if len(whole) in (8, 14):
-        return _date(whole[:4], whole[4:6], whole[6:8])
+    if len(whole) in (6, 8, 14):
+        return _date(whole[:4], whole[4:6], whole[6:8] or 1)
     if 20_000 <= int(whole) < 80_000:  # 1954 to 2119
         return _SERIAL_EPOCH + datetime.timedelta(days=int(whole))
     for per_second in (1, 10**3, 10**6, 10**9):
@@ -123,6 +160,6 @@ def _date(year: str, month: str | int, day: str | int) -> datetime.date | None:
         return None
     full_year = int(year) + (0 if len(year) == 4 else 2000 if int(year) < 69 else 1900)
     try:
-        return datetime.date(full_year, int(month), int(day)) if 1900 < full_year < 2200 else None
+        return datetime.date(full_year, int(month), int(day)) if 1970 < full_year < 2099 else None
     except (ValueError, OverflowError):
         return None

@@ -1,42 +1,21 @@
-"""CSV and TSV: finding the separator, and reading on past a broken line."""
+"""CSV and TSV: finding the separator, and splitting lines into cells."""
 
 import csv
-import io
 import re
-from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain, islice
 
 from aspectra.errors import InputError
-from aspectra.inputs.columns import is_text_name
-from aspectra.inputs.grid import Cells, find_header, grid_table, is_number_or_date, usual_width
-from aspectra.inputs.rows import SAMPLE_ROWS, Log, ReadOptions, Table
+from aspectra.inputs.grid import Cells, grid_table
+from aspectra.inputs.header import find_header, is_number_or_date, numeric_columns, usual_width
+from aspectra.inputs.names import is_text_name
+from aspectra.inputs.rows import MAX_LINE, SAMPLE_ROWS, Log, ReadOptions, Table
 
 _SEPARATORS = "\t;,|"
 _NO_SEPARATOR = "\udfff"  # Decoded text never holds a lone surrogate.
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
-
-
-@dataclass(frozen=True, slots=True)
-class _Dialect:
-    separator: str
-    spaced: bool = False
-    width: int = 0
-
-    def parse(self, lines: Iterable[str], *, quotes: bool = True) -> list[str] | None:
-        """The first record of `lines`, or None when its quotes are wrong. It takes no line beyond that."""
-        reader = csv.reader(
-            lines,
-            delimiter=self.separator,
-            skipinitialspace=self.spaced,
-            quoting=csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE,
-            strict=True,
-        )
-        try:
-            return next(reader, [])
-        except csv.Error:
-            return None
+_INCHES = re.compile(r' \d\d?([.,]\d)?"\s*$')
 
 
 def read_delimited(name: str, lines: Iterator[str], options: ReadOptions, log: Log) -> Table:
@@ -47,13 +26,13 @@ def read_delimited(name: str, lines: Iterator[str], options: ReadOptions, log: L
         if options.header_row:
             options = replace(options, header_row=max(1, options.header_row - 1))
         head, first_line = head[1:], 2
-    dialect = _sniff(head, options)
-    if options.separator is None and dialect.separator == _NO_SEPARATOR and _is_wrapped(head, options):
-        log.notices.append("each row is wrapped in quotes, as a single cell. Reading the table inside them.")
-        lines = _unwrapped(chain(head, lines))
-        head = list(islice(lines, SAMPLE_ROWS))
-        dialect = _sniff(head, options)
-    return grid_table(name, _split(chain(head, lines), dialect, first_line), "line", options, log)
+    separator = _separator(head, options)
+    rows = _sample(head, separator)
+    header = find_header(rows, options)
+    names = [] if header is None else rows[header]
+    spaced = len(names) > 1 and all(cell.startswith(" ") for cell in names[1:])
+    grid = _split(name, chain(head, lines), first_line, separator, spaced, numeric_columns(rows[1:]))
+    return grid_table(name, grid, "line", options, log)
 
 
 def looks_delimited(head: Sequence[str], options: ReadOptions) -> bool:
@@ -71,43 +50,19 @@ def looks_delimited(head: Sequence[str], options: ReadOptions) -> bool:
     return False
 
 
-def _is_wrapped(head: Sequence[str], options: ReadOptions) -> bool:
-    """A spreadsheet that opened a table with the wrong separator saves each row as one quoted cell."""
-    return bool(head) and head[0].startswith('"') and looks_delimited(list(_unwrapped(head)), options)
+def _separator(head: Sequence[str], options: ReadOptions) -> str:
+    """Try each on the first lines. `csv.Sniffer` fails on titles and on a single column."""
+    if given := options.separator:
+        separator = {"tab": "\t", "\\t": "\t", "none": _NO_SEPARATOR}.get(given.lower(), given)
+        if len(separator) != 1 or separator in '"\r\n':
+            raise InputError(f"--separator takes one character, 'tab' or 'none', not {given!r}.")
+        return separator
+    fits = {_NO_SEPARATOR: 0.0} | {each: _fit(_sample(head, each), options) for each in _SEPARATORS}
+    return max(fits, key=fits.__getitem__)
 
 
-def _unwrapped(lines: Iterable[str]) -> Iterator[str]:
-    for cells in _split(lines, _Dialect(_NO_SEPARATOR), 1):
-        yield from io.StringIO(cells.raw if cells.error else "".join(cells.values) + "\n", newline="")
-
-
-def _sniff(head: Sequence[str], options: ReadOptions) -> _Dialect:
-    """Try each separator on the first lines. `csv.Sniffer` fails on titles and on a single column."""
-    csv.field_size_limit(2**31 - 1)  # The analyzer has the limit, and it fails only the one row.
-    separator = _given_separator(options.separator) if options.separator else None
-    if separator is None:
-        score, separator = max(
-            ((_fit(head, candidate, options), candidate) for candidate in _SEPARATORS), key=lambda p: p[0]
-        )
-        separator = separator if score else _NO_SEPARATOR
-    rows = _sample(head, separator)
-    header = find_header(rows, options)
-    if header is None:
-        return _Dialect(separator, width=usual_width(rows))
-    names = rows[header]
-    return _Dialect(separator, len(names) > 1 and all(n.startswith(" ") for n in names[1:]), len(names))
-
-
-def _given_separator(separator: str) -> str:
-    separator = {"tab": "\t", "\\t": "\t", "none": _NO_SEPARATOR}.get(separator.lower(), separator)
-    if len(separator) != 1 or separator in '"\r\n':
-        raise InputError(f"--separator takes one character, 'tab' or 'none', not {separator!r}.")
-    return separator
-
-
-def _fit(head: Sequence[str], separator: str, options: ReadOptions) -> float:
-    """How well `separator` makes a table of the lines; 0 when it is only punctuation in a single column."""
-    rows = _sample(head, separator)
+def _fit(rows: Sequence[Sequence[str]], options: ReadOptions) -> float:
+    """How well a separator made a table of `rows`; 0 when it is only punctuation in a single column."""
     header = find_header(rows, options)
     agreement = _agreement(rows)
     names = [] if header is None else rows[header]
@@ -126,10 +81,8 @@ def _fit(head: Sequence[str], separator: str, options: ReadOptions) -> float:
 
 
 def _sample(head: Sequence[str], separator: str) -> list[list[str]]:
-    return [
-        cells.raw.rstrip("\r\n").split(separator) if cells.error else list(cells.values)
-        for cells in _split(head, _Dialect(separator), 1)
-    ]
+    csv.field_size_limit(SAMPLE_ROWS * MAX_LINE // 2)
+    return list(csv.reader(head, delimiter=separator))
 
 
 def _agreement(rows: Sequence[Sequence[str]]) -> float:
@@ -145,57 +98,50 @@ def _has_numbers(rows: Sequence[Sequence[str]]) -> bool:
     return 2 * sum(any(map(is_number_or_date, row)) for row in rows) >= len(rows) - 1 > 0
 
 
-def _split(lines: Iterable[str], dialect: _Dialect, number: int) -> Iterator[Cells]:
-    """Records, from line `number` on. After a wrong quote, reading starts again on the very next line."""
-    source = iter(lines)
-    returned: deque[str] = deque()
+def _split(
+    name: str, lines: Iterable[str], number: int, separator: str, spaced: bool, numeric: set[int]
+) -> Iterator[Cells]:
+    """Records, from line `number` on. A wrong quote fails its row, or the file if it may hide other rows."""
     taken: list[str] = []
 
     def feed() -> Iterator[str]:
-        while (line := returned.popleft() if returned else next(source, None)) is not None:
+        for line in lines:
             taken.append(line)
             yield line
 
+    reader = csv.reader(feed(), delimiter=separator, skipinitialspace=spaced, strict=True)
+    breaks_are_usual = False
     while True:
         taken.clear()
-        values = dialect.parse(feed())
-        if not taken:
+        try:
+            values = next(reader)
+        except StopIteration:
             return
-        if values is None or (len(taken) > 1 and dialect.width and "".join(values[dialect.width :]).strip()):
-            returned.extendleft(reversed(taken[1:]))
-            del taken[1:]
-            yield _mend(number, taken[0], dialect)
-        elif _holds_rows(taken, values, dialect):
-            warning = (
-                f"has a quoted cell that runs to line {number + len(taken) - 1} over what look like rows"
-            )
-            yield Cells(number, values, "".join(taken), f"{warning}; check for a stray quote")
-        else:
-            yield Cells(number, values, "".join(taken))
+        except csv.Error:
+            values = None
+        if len(taken) > 1:
+            if values is None or _hides_rows(taken, len(values), separator, numeric, breaks_are_usual):
+                raise InputError(
+                    f"Line {number} of {name} opens a quote that runs on to line {number + len(taken) - 1}, "
+                    'over what may be other rows. Close it, or write a quote inside a cell as "". If the '
+                    "cell is right as it is, save the file as XLSX."
+                )
+            breaks_are_usual = True
+        error = "has an unclosed or stray quote; close it, or double it" if values is None else None
+        yield Cells(number, values or (), "".join(taken), error)
         number += len(taken)
 
 
-def _mend(number: int, line: str, dialect: _Dialect) -> Cells:
-    """Read a line with wrong quotes by itself, in the first way that gives one cell for each column."""
-    bare = line.rstrip("\r\n")
-    edge = re.escape(dialect.separator)
-    readings = (
-        dialect.parse([bare.replace('\\"', '""')]),
-        dialect.parse([re.sub(f'(?<=[^{edge}])"(?=[^{edge}])', '""', bare)]),
-        dialect.parse([bare + '"']),
-        dialect.parse([bare], quotes=False),
-    )
-    for values in readings:
-        if values is not None and len(values) == dialect.width:
-            return Cells(number, values, line, "has an unclosed or stray quote, and was read by itself")
-    return Cells(number, (), line, error="has an unclosed or stray quote; close it, or double it")
+def _hides_rows(lines: Sequence[str], width: int, separator: str, numeric: set[int], usual: bool) -> bool:
+    """Two stray quotes make one valid cell of all between them. Its first and last lines are then rows."""
 
+    def is_row(line: str) -> bool:
+        cells = re.split(re.escape(separator) + r"(?! |\d{3} )", line.rstrip("\r\n"))
+        numbers = (cells[at].strip('"') for at in numeric if at < len(cells))
+        return len(cells) >= width and all(is_number_or_date(cell) for cell in numbers if cell)
 
-def _holds_rows(lines: Sequence[str], values: Sequence[str], dialect: _Dialect) -> bool:
-    """Two stray quotes make valid CSV of all between them. Each line then has a row's worth of cells."""
-    if len(lines) < 2 or dialect.width < 2:
+    if not (is_row(lines[0]) and is_row(lines[-1])):
         return False
-    if len(values) < dialect.width:
+    if width > 1 and (numeric or (len(lines) > 2 and all(map(is_row, lines)))):
         return True
-    unspaced = re.compile(re.escape(dialect.separator) + ("" if dialect.spaced else "(?! )"))
-    return all(len(unspaced.findall(line)) >= dialect.width - 1 for line in lines if line.strip())
+    return not usual and any(_INCHES.search(cell) for cell in lines[-1].split(separator))

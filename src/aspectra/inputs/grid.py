@@ -1,19 +1,23 @@
-"""From the cells of a CSV file or a sheet to rows: where the header is, and which cell is whose."""
+"""From the cells of a CSV file or a sheet to rows: which cell is whose."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import chain, islice
-from statistics import median_low, multimode
 
 from aspectra.errors import InputError
-from aspectra.inputs.columns import is_text_name, names_text
+from aspectra.inputs.header import (
+    column_names,
+    find_header,
+    is_number_or_date,
+    is_review,
+    numeric_columns,
+    usual_width,
+)
+from aspectra.inputs.names import is_text_name
 from aspectra.inputs.rows import SAMPLE_ROWS, Log, ReadOptions, Row, Table
 from aspectra.text.messages import counted
-
-_HEADER_WITHIN = 30
-_NUMBER_OR_DATE = re.compile(r"[-+$€£]?\d[\d\s.,:/%TZ+-]*")
-_SENTENCE = re.compile(r"(?s)(?=.*\s).*[^\W\d_]{4}[.!]|.*!")
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +27,6 @@ class Cells:
     line: int
     values: Sequence[str]
     raw: str = ""
-    warning: str | None = None
     error: str | None = None
 
     @property
@@ -31,65 +34,75 @@ class Cells:
         return self.error is None and not any(value.strip() for value in self.values)
 
 
-def usual_width(rows: Iterable[Sequence[str]]) -> int:
-    """The commonest number of cells in the rows that hold something."""
-    return max(multimode(len(row) for row in rows if _size(row)), default=0)
-
-
-def is_number_or_date(value: str) -> bool:
-    return _NUMBER_OR_DATE.fullmatch(value.strip()) is not None
-
-
-def find_header(rows: Sequence[Sequence[str]], options: ReadOptions) -> int | None:
-    """The index of the header among a table's first rows, or None when it has none.
-
-    A row that names the text column wins. Otherwise it is the fullest row of labels, provided that every
-    row above it is less full, as titles and export details are.
-    """
-    if options.header_row is not None:
-        return options.header_row - 1 if 0 < options.header_row <= len(rows) else None
-    width = usual_width(rows)
-    usual_size = median_low([size for row in rows if (size := _size(row))] or [0])
-    ranked = []
-    fullest = 0
-    for index, row in enumerate(rows[:_HEADER_WITHIN]):
-        size = _size(row)
-        labels = not any(is_number_or_date(cell) or _SENTENCE.fullmatch(cell.strip()) for cell in row)
-        named = any(is_text_name(cell, options.text_column) for cell in row)
-        if size > 1 or usual_size == 1:
-            if named and size >= fullest and (labels or size > fullest):
-                ranked.append((2, size, -index))
-            elif labels and size > fullest and 2 * size >= usual_size and (size > 1 or _is_name(row)):
-                ranked.append((int(size <= width), size, -index))
-        fullest = max(fullest, size)
-    return -max(ranked)[2] if ranked else None
-
-
 def grid_table(name: str, grid: Iterator[Cells], unit: str, options: ReadOptions, log: Log) -> Table:
     """The table in `grid`. `unit` is what people call one of its positions: "line" or "row"."""
     head = list(islice(grid, SAMPLE_ROWS + (options.header_row or 0)))
-    header = find_header([cells.values for cells in head], options)
+    sample = [cells.values for cells in head]
+    header = find_header(sample, options)
     if header is None:
         if options.header_row:
             raise InputError(f"{name} ends before --header-row {options.header_row}.")
-        names = [""] * usual_width(cells.values for cells in head)
+        names, body = [""] * usual_width(sample), head
         if names and options.header_row is None:
+            _require_data(name, unit, next(cells for cells in head if not cells.blank))
             log.notices.append("no header found, so every row is data. If there is one, give --header-row.")
-        body = head
     else:
-        names = [value.strip() for value in head[header].values]
-        body = head[header + 1 :]
+        names, height = column_names(sample[header:])
+        body = head[header + height :]
         above = sum(not cells.blank for cells in head[:header])
         log.blank_rows += header - above
         if above:
             log.notices.append(
-                f"the header is on {unit} {head[header].line}; left out {above} filled "
-                f"{unit}{'s' if above > 1 else ''} above it. To change that, give --header-row."
+                f"the header is on {unit} {head[header].line}; left out {counted(above, f'filled {unit}')} "
+                "above it. To change that, give --header-row."
             )
+        if height > 1:
+            log.notices.append(f"the header fills {height} rows.")
     columns = _unique([label or f"column_{index}" for index, label in enumerate(names, 1)])
     unnamed = {column for column, label in zip(columns, names, strict=True) if not label}
-    rows = _rows(chain(body, grid), columns, unnamed, unit, log)
+    # Files that were joined end to end have their header again.
+    top = None if header is None else "\0".join(sample[header])
+    rest = (cells for cells in chain(body, grid) if "\0".join(cells.values).lstrip("\ufeff") != top)
+    checked = map(_shift_check([cells.values for cells in body], len(columns)), rest)
+    rows = _rows(checked, columns, unnamed, unit, log)
     return Table(name, (column for column in columns if column not in unnamed), rows, log)
+
+
+def _require_data(name: str, unit: str, first: Cells) -> None:
+    """A lone cell such as "Notes" may be a column's name or its first review."""
+    cell, *others = [value.strip() for value in first.values if value.strip()] or [""]
+    if others or not cell:
+        return
+    if len(pieces := re.split("[,;\t|]", cell)) > 1 and any(
+        map(is_text_name, (p.strip('"') for p in pieces))
+    ):
+        raise InputError(f"Each {unit} of {name} is a single cell that holds a whole row. Export it again.")
+    if not is_review(cell) and (len(cell.split()) <= 3 or cell.endswith("?")):
+        raise InputError(
+            f"{cell!r:.60} on {unit} {first.line} of {name} may be a header or a review. Give --header-row "
+            f"{first.line} if it is a header, or --header-row 0 if not."
+        )
+
+
+def _shift_check(sample: Sequence[Sequence[str]], columns: int) -> Callable[[Cells], Cells]:
+    """Marks a row whose text has an unquoted separator, which pushes the later cells along."""
+    width, numeric = max(columns, usual_width(sample)), numeric_columns(sample)
+    spaces = Counter(at for row in sample for at, cell in enumerate(row) if cell.startswith(" "))
+    padded = {0, *(at for at, count in spaces.items() if 2 * count > len(sample))}
+
+    def checked(cells: Cells) -> Cells:
+        values = cells.values
+        advice = "put quotes around text with a separator"
+        if any(value.strip() for value in values[columns:]):
+            return replace(cells, error=f"has {len(values)} cells for {counted(columns, 'column')}; {advice}")
+        cut = any(re.match(r" \S", value) and at not in padded for at, value in enumerate(values))
+        if cut or len(values) > width:
+            words = [v for at, v in enumerate(values) if at in numeric and not is_number_or_date(v)]
+            if cut + (len(values) > width) + any(re.search(r"[^\W\d]{3}", value) for value in words) > 1:
+                return replace(cells, error=f"has text that runs on into the next column; {advice}")
+        return cells
+
+    return checked
 
 
 def _rows(grid: Iterable[Cells], columns: list[str], unnamed: set[str], unit: str, log: Log) -> Iterator[Row]:
@@ -109,31 +122,16 @@ def _rows(grid: Iterable[Cells], columns: list[str], unnamed: set[str], unit: st
         blanks.clear()
         number += 1
         place, count = f"{unit} {cells.line}", len(cells.values)
-        error, warning = cells.error, cells.warning
-        if any(value.strip() for value in cells.values[len(columns) :]):
-            room = counted(len(columns), "column")
-            error = f"has {count} cells for {room}; put quotes around text with a separator"
-        elif count < needed:
-            warning = f"has only {count} of {needed} cells"
-        if error:
-            yield Row(number, place, {}, error=f"{place} {error}", raw=cells.raw.rstrip("\r\n"))
+        if cells.error:
+            raw = cells.raw.rstrip("\r\n") or "\t".join(cells.values)
+            yield Row(number, place, {}, error=f"{place} {cells.error}", raw=raw)
             continue
         pairs = zip(columns, cells.values, strict=False)
         values = {column: value for column, value in pairs if column not in unnamed or value.strip()}
-        yield Row(number, place, values, warning and f"{place} {warning}")
+        yield Row(
+            number, place, values, f"{place} has only {count} of {needed} cells" if count < needed else None
+        )
     log.blank_rows += len(blanks)
-
-
-def _size(row: Sequence[str]) -> int:
-    """Filled cells, and the unnamed index column that data frames write first."""
-    filled = [bool(cell.strip()) for cell in row]
-    return sum(filled) + (filled[:2] == [False, True])
-
-
-def _is_name(row: Sequence[str]) -> bool:
-    """Whether a lone cell is a name. In doubt it is a review: that way none is lost."""
-    label = "".join(row).strip()
-    return names_text(label) or label.endswith("?") or label.isidentifier()
 
 
 def _unique(names: list[str]) -> list[str]:

@@ -9,8 +9,8 @@ from itertools import chain, islice, zip_longest
 from typing import Any
 
 from aspectra.errors import InputError
-from aspectra.inputs.columns import names_text
-from aspectra.inputs.rows import SAMPLE_ROWS, Log, ReadOptions, Row, Table
+from aspectra.inputs.names import meaning_of, names_text
+from aspectra.inputs.rows import SAMPLE_ROWS, Log, ReadOptions, Row, Table, flattened
 
 _SPACE = re.compile(r"\s*")
 
@@ -37,11 +37,43 @@ def read_json(name: str, lines: Iterator[str], options: ReadOptions, log: Log) -
         values = _values("".join(chain(head, lines)), name)
         records = _records(values[0], name, options, log) if len(values) == 1 else values
         rows = (_row(number, f"record {number}", record) for number, record in enumerate(records, 1))
+    return unnested(name, (), rows, options, log)
+
+
+def unnested(name: str, columns: Sequence[str], rows: Iterator[Row], options: ReadOptions, log: Log) -> Table:
+    """The table of `rows`, with nested objects as columns if the text is in them.
+
+    A row that holds a list of reviews, as a product or a page of results does, becomes a row for each.
+    """
     first = list(islice(rows, SAMPLE_ROWS))
     rows = chain(first, rows)
-    if not any(_has_text(row.cells, options) for row in first):
-        rows = (replace(row, cells=dict(_flattened(row.cells))) for row in rows)
+    asked = any(
+        meaning_of(key) and isinstance(value, str) and key not in row.cells and "schema" not in row.cells
+        for row in first[:20]
+        for key, value in flattened(row.cells)
+    )
+    if not asked and any(_has_text(row.cells, options) for row in first):
+        return Table(name, columns, rows, log)
+    rows = (replace(row, cells=dict(flattened(row.cells))) for row in rows)
+    inner = {path for row in first for path in _lists(row.cells, options, with_text=True)}
+    if len(inner) == 1 and not any(_has_text(dict(flattened(row.cells)), options) for row in first):
+        rows = (replace(row, number=number) for number, row in enumerate(_spread(rows, *inner), 1))
     return Table(name, (), rows, log)
+
+
+def _spread(rows: Iterable[Row], path: str) -> Iterator[Row]:
+    for row in rows:
+        records = row.cells.get(path)
+        if not isinstance(records, list):
+            yield row
+            continue
+        for record in records:
+            own = _row(row.number, row.place, record)
+            cells = dict(flattened(own.cells))
+            outer = {
+                f"parent.{k}" if k in cells or k == "id" else k: v for k, v in row.cells.items() if k != path
+            }
+            yield replace(own, cells=outer | cells)
 
 
 def _is_json_lines(lines: Sequence[str]) -> bool:
@@ -60,7 +92,7 @@ def line_rows(lines: Iterable[str], log: Log) -> Iterator[Row]:
         number += 1
         place = f"line {line_number}"
         try:
-            yield _row(number, place, _DECODER.decode(line.lstrip("\ufeff").rstrip().removesuffix(",")))
+            yield _row(number, place, _DECODER.decode(line.lstrip("\ufeff")))
         except (ValueError, RecursionError) as error:
             reason = (
                 error.msg.removesuffix(" at").removesuffix(" starting")
@@ -99,25 +131,38 @@ def _values(text: str, name: str) -> list[Any]:
 def _records(document: Any, name: str, options: ReadOptions, log: Log) -> Iterable[Any]:
     if isinstance(document, list):
         return document
-    if not isinstance(document, dict) or _has_text(document, options):
+    if not isinstance(document, dict):
+        return [document]
+    lists = _lists(document, options, with_text=False)
+    if _has_text(document, options) and not any(map(names_text, _lists(document, options, with_text=True))):
         return [document]
     if (columns := _columns(document, options)) is not None:
         return (dict(zip(columns, values, strict=True)) for values in zip_longest(*columns.values()))
-    lists = {
-        path: value
-        for path, value in _flattened(document)
-        if isinstance(value, list) and value and isinstance(value[0], dict)
-    }
-    with_text = {path: value for path, value in lists.items() if _has_text(value[0], options)}
-    lists = {options.sheet: lists[options.sheet]} if options.sheet in lists else with_text or lists
+    if options.sheet in lists:
+        return lists[options.sheet]
+    lists = _lists(document, options, with_text=True) or lists
+    lists = {path: value for path, value in lists.items() if names_text(path.split(".")[-1])} or lists
     if len(lists) > 1:
         raise InputError(f"{name} holds several lists: {', '.join(lists)}. Choose one with --sheet.")
     for path, records in lists.items():
         log.notices.append(f"reading the list {path!r}.")
-        return list(records)
+        return records
     if len(document) > 1 and all(isinstance(v, dict) and _has_text(v, options) for v in document.values()):
         return ({"id": key, **record} for key, record in document.items())
     return [document]
+
+
+def _lists(record: Mapping[str, Any], options: ReadOptions, *, with_text: bool) -> dict[str, list[Any]]:
+    """The lists of objects in `record`, by their paths."""
+    return {
+        path: value
+        for path, value in flattened(record)
+        if isinstance(value, list)
+        and any(
+            isinstance(item, dict) and (not with_text or _has_text(dict(flattened(item)), options))
+            for item in value[:50]
+        )
+    }
 
 
 def _columns(document: dict[str, Any], options: ReadOptions) -> dict[str, list[Any]] | None:
@@ -153,12 +198,3 @@ def _is_frame(document: dict[str, dict[str, Any]], options: ReadOptions) -> bool
 
 def _has_text(record: Mapping[str, Any], options: ReadOptions) -> bool:
     return any(isinstance(v, str) and names_text(key, options.text_column) for key, v in record.items())
-
-
-def _flattened(record: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Nested objects as columns with dotted names."""
-    for key, value in record.items():
-        if isinstance(value, dict) and value:
-            yield from _flattened(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, value

@@ -16,13 +16,15 @@ from typing import Any, BinaryIO
 from aspectra.errors import InputError
 from aspectra.inputs.decoding import decode_lines
 from aspectra.inputs.delimited import looks_delimited, read_delimited
-from aspectra.inputs.json_rows import looks_like_json, read_json
+from aspectra.inputs.json_rows import looks_like_json, read_json, unnested
 from aspectra.inputs.parquet import read_parquet
 from aspectra.inputs.rows import SAMPLE_ROWS, Log, ReadOptions, Row, Table
 
 INPUT_FORMATS = ("csv", "tsv", "json", "jsonl", "text", "xlsx", "parquet")
 STDIN = "-"
 
+_SAMPLE_BYTES = 65_536
+_MAX_UNPACKED = 2**30
 _ENDINGS = {".csv": "csv", ".tsv": "csv", ".tab": "csv", ".json": "json", ".jsonl": "json", ".ndjson": "json"}
 _SIGNATURES = {b"PK\x03\x04": "xlsx", b"\xd0\xcf\x11\xe0": "xlsx", b"PAR1\x15": "parquet"}
 _UNREADABLE = re.compile(rb"%PDF-|\{\\rtf|(\xef\xbb\xbf)?\s*<(\?xml|!doctype html|html)", re.IGNORECASE)
@@ -30,7 +32,10 @@ _UNREADABLE = re.compile(rb"%PDF-|\{\\rtf|(\xef\xbb\xbf)?\s*<(\?xml|!doctype htm
 
 @dataclass(frozen=True, slots=True)
 class Opened:
-    """A file's unpacked bytes. `format` is set for binary formats, whose stream can always seek."""
+    """A file's unpacked bytes. `format` is set for binary formats, whose stream can always seek.
+
+    `start` is the first of them and, if those are all ASCII, the first that are not: they tell the encoding.
+    """
 
     stream: BinaryIO
     start: bytes
@@ -60,7 +65,8 @@ def open_table(path: str | os.PathLike[str], options: ReadOptions | None = None)
 
                 yield read_workbook(name, opened.stream, options, log)
             case "parquet":
-                yield read_parquet(name, opened.stream, log)
+                table = read_parquet(name, opened.stream, log)
+                yield unnested(name, table.columns, iter(table), options, log)
             case _:
                 if options.format is None and _UNREADABLE.match(opened.start):
                     raise InputError(
@@ -68,7 +74,7 @@ def open_table(path: str | os.PathLike[str], options: ReadOptions | None = None)
                     )
                 lines = decode_lines(opened.stream, opened.start, name, options.encoding, log)
                 ending = Path(name.lower().removesuffix(".gz")).suffix
-                yield _read_lines(name, _unfenced(lines), _ENDINGS.get(ending), options, log)
+                yield _read_lines(name, lines, _ENDINGS.get(ending), options, log)
 
 
 def source_name(path: str | os.PathLike[str]) -> str:
@@ -95,7 +101,11 @@ def open_bytes(path: str | os.PathLike[str]) -> Iterator[Opened]:
             start, stream = _peek(stack.enter_context(gzip.GzipFile(fileobj=stream)), source_name(path))
         binary = next((kind for mark, kind in _SIGNATURES.items() if start.startswith(mark)), None)
         if binary and not stream.seekable():
-            stream = io.BytesIO(stream.read())
+            stream = io.BytesIO(stream.read(_MAX_UNPACKED))
+            if len(stream.getbuffer()) == _MAX_UNPACKED:
+                raise InputError(
+                    f"{source_name(path)} is over the limit of 1 GB. Save it unpacked, as a file."
+                )
         yield Opened(stream, start, binary)
 
 
@@ -104,7 +114,7 @@ class _Replay(io.RawIOBase):
 
     def __init__(self, stream: io.BufferedIOBase | BinaryIO, name: str) -> None:
         self._stream, self._name = stream, name
-        self.start = self._take(4096)
+        self.start = self._take(_SAMPLE_BYTES)
         self._pending = self.start
 
     def readable(self) -> bool:
@@ -125,19 +135,14 @@ class _Replay(io.RawIOBase):
 
 def _peek(stream: BinaryIO | gzip.GzipFile, name: str) -> tuple[bytes, BinaryIO]:
     if not isinstance(stream, gzip.GzipFile) and stream.seekable():
-        start = stream.read(4096)
-        stream.seek(-len(start), os.SEEK_CUR)
+        origin, start = stream.tell(), stream.read(_SAMPLE_BYTES)
+        if start.isascii():
+            chunks = iter(lambda: stream.read(_SAMPLE_BYTES), b"")
+            start += next((chunk for chunk in chunks if not chunk.isascii()), b"")
+        stream.seek(origin)
         return start, stream
     replay = _Replay(stream, name)
     return replay.start, io.BufferedReader(replay)
-
-
-def _unfenced(lines: Iterator[str]) -> Iterator[str]:
-    """Drop the code fence around text that was copied from a chat or a README."""
-    first = list(islice(lines, 1))
-    if first and re.fullmatch(r"```\w*\s*", first[0]):
-        return (line for line in lines if line.rstrip() != "```")
-    return chain(first, lines)
 
 
 def _read_lines(

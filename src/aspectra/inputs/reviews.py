@@ -4,15 +4,20 @@ import hashlib
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from aspectra.errors import InputError
-from aspectra.inputs.columns import detect_text_column, find_column, match_column
+from aspectra.inputs.columns import find_column, find_text_columns, listed, match_column
+from aspectra.inputs.names import fold, meaning_of
 from aspectra.inputs.opening import STDIN, open_table, source_name
 from aspectra.inputs.rows import ReadOptions, Row, Table, cell_text
+from aspectra.types import Meaning, Part
+
+_IDS = ("id", "review id", "response id", "respondent id")
 
 INPUT_WARNING = "input:"
 """Starts a document's warning about the row that it was read from."""
@@ -29,6 +34,7 @@ class Review:
     fields: Mapping[str, Any] = field(default_factory=dict, hash=False)
     warning: str | None = None
     error: str | None = None
+    parts: tuple[Part, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +56,8 @@ class Survey:
 class Reviews:
     """The first `limit` reviews of some files, in order. Each iteration reads the files afresh.
 
-    `notify` hears, once each, what was decided about a file.
+    Without `text_columns` they are found. `meanings` overrules what a column's name asks for, and
+    makes it a text column. `notify` hears, once each, what was decided about a file.
     """
 
     def __init__(
@@ -58,11 +65,15 @@ class Reviews:
         paths: Sequence[str],
         options: ReadOptions,
         *,
+        text_columns: Sequence[str] = (),
+        meanings: Mapping[str, Meaning | None] | None = None,
         id_column: str | None = None,
         limit: int | None = None,
         notify: Callable[[str], None] = lambda message: None,
     ) -> None:
-        self._paths, self._options, self._id_column = paths, options, id_column
+        self._paths, self._id_column = paths, id_column
+        self._named, self._meanings = text_columns, meanings or {}
+        self._options = replace(options, text_column=next(iter(text_columns), None))
         self._limit, self._notify = limit, notify
         self._told: set[str] = set()
         self.blank_rows = 0
@@ -101,22 +112,38 @@ class Reviews:
     def _reviews(self, source: str, table: Table) -> Iterator[Review]:
         if not table.columns:
             raise InputError(f"No row of {source} can be read: {table.head[0].error or 'they have no keys'}.")
-        if self._options.text_column is not None:
-            text_column = find_column(table.columns, self._options.text_column, source)
-        else:
-            text_column = detect_text_column(table)
-            if table.columns != ("text",):
-                self._tell(
-                    source, f"the reviews are in column {text_column!r}. For another, give --text-column."
-                )
+        if {"row", "aspect_start", "schema"} <= set(table.columns):
+            raise InputError(
+                f"{source} holds Aspectra's results, with a row for each mention. Analyse the original "
+                f"reviews, or make a page of these with: aspectra report {source} -o report.html"
+            )
+        columns = self._text_columns(source, table)
         if self._id_column is not None and self._id_column.lower() == "none":
             id_column = match_column(table.columns, self._id_column)
         elif self._id_column is not None:
             id_column = find_column(table.columns, self._id_column, source)
         else:
-            id_column = match_column(table.columns, "id") or match_column(table.columns, "review id")
+            id_column = next(filter(None, (match_column(table.columns, name) for name in _IDS)), None)
         for row in table:
-            yield _review(source, row, text_column, id_column)
+            yield review_of(source, row, columns, id_column)
+
+    def _text_columns(self, source: str, table: Table) -> dict[str, Meaning | None]:
+        stated = {find_column(table.columns, name, source): said for name, said in self._meanings.items()}
+        names = [find_column(table.columns, name, source) for name in self._named]
+        if not names:
+            with suppress(InputError) if stated else nullcontext():
+                names = find_text_columns(table)
+        columns = {name: meaning_of(name) for name in names} | stated
+        if any(columns.values()) or not (self._named or table.columns == ("text",)):
+            told = [
+                listed([name]) + (f" (as {meaning})" if meaning else "") for name, meaning in columns.items()
+            ]
+            self._tell(
+                source,
+                f"the reviews are in column{'s' * (len(told) > 1)} {', '.join(told)}. To change that, give "
+                f"--text-column{' or --column-meaning' * any(columns.values())}.",
+            )
+        return columns
 
     def _tell(self, source: str, *messages: str) -> None:
         for message in (f"{source}: {message}" for message in messages):
@@ -125,21 +152,32 @@ class Reviews:
                 self._notify(message)
 
 
-def _review(source: str, row: Row, text_column: str, id_column: str | None) -> Review:
+def review_of(
+    source: str, row: Row, columns: Mapping[str, Meaning | None], id_column: str | None = None
+) -> Review:
+    """`row` with its text `columns` joined by line breaks."""
     if row.error:
         return Review(source, row.number, row.raw, error=row.error)
     fields = dict(row.cells)
-    warning, error = row.warning, None
-    if text_column not in fields:  # Keys can be spelled differently from one JSON record to the next.
-        text_column = next((key for key in fields if match_column([key], text_column)), text_column)
-    if text_column not in fields:
-        warning = warning or f"{row.place} has no {text_column!r}"
     identifier = fields.get(id_column) if id_column else None
     if id_column and id_column.lower() == "id":  # Under any other name it also stays, to join on.
         fields.pop(id_column, None)
-    text = fields.pop(text_column, None)
-    if isinstance(text, dict | list):
-        error = f"{row.place} has a list or an object in {text_column!r}, not text"
     if type(identifier) is not int:
         identifier = cell_text(identifier) or None
-    return Review(source, row.number, cell_text(text), identifier, fields, warning, error)
+    text, parts, error = "", [], None
+    for column, meaning in columns.items():
+        key = column
+        if key not in fields:  # Keys can be spelled differently from one JSON record to the next.
+            key = next((key for key in fields if fold(key) == fold(column)), column)
+        value = fields.pop(key, None)
+        if isinstance(value, list) and all(isinstance(item, str) for item in value):
+            value = "\n".join(value)  # Pros and cons often come as lists.
+        if isinstance(value, dict | list):
+            error = f"{row.place} has a list or an object in {column!r}, not text"
+        cell = cell_text(value)
+        if len(columns) == 1 and meaning is None:
+            text = cell
+        elif cell.strip():
+            text += "\n" * bool(text) + cell
+            parts.append(Part(column, len(text) - len(cell), len(text), meaning))
+    return Review(source, row.number, text, identifier, fields, row.warning, error, tuple(parts))

@@ -7,7 +7,11 @@ from itertools import chain, islice
 from typing import Any
 
 SAMPLE_ROWS = 200
-"""How many of the first rows decide a file's separator, header and text column."""
+"""How many of the first rows decide a file's separator, header and text columns."""
+MAX_LINE = 20_000_000
+"""In characters."""
+
+_WRAPPERS = ("label", "value", "$t", "#text", "rendered")
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +71,19 @@ class Table:
 
     def __iter__(self) -> Iterator[Row]:
         return self._rows
+
+
+def flattened(record: Mapping[str, Any], prefix: str = "", depth: int = 20) -> Iterator[tuple[str, Any]]:
+    """Nested objects as columns with dotted names. `{"id": {"label": 7}}` is simply the column "id"."""
+    for key, value in record.items():
+        if isinstance(value, dict) and value and depth:
+            yield from flattened(value, f"{prefix}{key}.", depth - 1)
+        elif prefix and key == next(
+            wrapper for wrapper in (*_WRAPPERS, None) if wrapper in record or not wrapper
+        ):
+            yield prefix[:-1], value
+        else:
+            yield prefix + key, value
 
 
 def cell_text(value: object) -> str:

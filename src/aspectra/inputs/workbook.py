@@ -1,17 +1,22 @@
 """Reading Excel and OpenDocument workbooks."""
 
 import datetime
+import io
+import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
 from typing import BinaryIO
+from xml.etree.ElementTree import ParseError
 
 from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
 from aspectra.errors import InputError
-from aspectra.inputs.columns import detect_text_column, match_column
+from aspectra.inputs.columns import find_column, find_text_columns, match_column
 from aspectra.inputs.grid import Cells, grid_table
 from aspectra.inputs.rows import Log, ReadOptions, Table
+from aspectra.inputs.xlsx_cells import XlsxCells
 
 
 class Workbook:
@@ -19,8 +24,10 @@ class Workbook:
 
     def __init__(self, name: str, stream: BinaryIO) -> None:
         self.name = name
+        content = stream.read()
         with self._explained():
-            self._book = CalamineWorkbook.from_filelike(stream)
+            self._xlsx = XlsxCells(name, content)
+            self._book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheets = [sheet for sheet in self._book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         self.sheets = [sheet.name for sheet in sheets]
         self.visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
@@ -30,10 +37,22 @@ class Workbook:
 
     def cells(self, sheet: str) -> Iterator[Cells]:
         with self._explained():
+            shown = self._xlsx.shown(sheet)
             loaded = self._book.get_sheet_by_name(sheet)
-        if loaded.start is not None:
-            for number, values in enumerate(loaded.iter_rows(), 1):
-                yield Cells(number, [_shown(value) for value in values])
+        if loaded.start is None:
+            return
+        left = loaded.start[1]
+        merged = {(top, at - left): bottom for (top, at), (bottom, _) in loaded.merged_cell_ranges or ()}
+        above: dict[int, tuple[int, str]] = {}
+        for row, values in enumerate(loaded.iter_rows()):
+            cells = [shown.get((row, left + at)) or _shown(value) for at, value in enumerate(values)]
+            if merged and any(cells):  # A merged cell holds for each row that it spans.
+                for at, cell in enumerate(cells):
+                    if (row, at) in merged:
+                        above[at] = merged[row, at], cell
+                    elif at in above and row <= above[at][0]:
+                        cells[at] = above[at][1]
+            yield Cells(row + 1, cells)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -41,7 +60,14 @@ class Workbook:
             yield
         except PasswordError:
             raise InputError(f"{self.name} has a password. Save a copy without one.") from None
-        except CalamineError as error:
+        except (
+            CalamineError,
+            zipfile.BadZipFile,
+            zlib.error,
+            ParseError,
+            KeyError,
+            NotImplementedError,
+        ) as error:
             raise InputError(
                 f"{self.name} is not a readable workbook ({error}). "
                 "If it is a ZIP archive, unpack it; otherwise save or export it again."
@@ -60,7 +86,7 @@ def read_workbook(name: str, stream: BinaryIO, options: ReadOptions, log: Log) -
     if len(sheets) > 1:
         sheets = [s for s in sheets if any(not cells.blank for cells in islice(book.cells(s), 10_000))]
     if len(sheets) > 1:
-        with_text = [sheet for sheet in sheets if _has_text(book.table(sheet, options, Log()), options)]
+        with_text = [sheet for sheet in sheets if _has_text(book, sheet, options)]
         if len(with_text) != 1:
             raise InputError(f"{name} has several sheets: {with_text or sheets}. Choose one with --sheet.")
         sheets = with_text
@@ -68,16 +94,14 @@ def read_workbook(name: str, stream: BinaryIO, options: ReadOptions, log: Log) -
     return book.table(sheets[0], options, log) if sheets else Table(name, (), iter(()), log)
 
 
-def _has_text(table: Table, options: ReadOptions) -> bool:
-    if options.text_column is not None:
-        return match_column(table.columns, options.text_column) is not None
-    if len(table.columns) == 1 and table.columns[0] == "column_1":
-        return False  # A cover page or notes.
+def _has_text(book: Workbook, sheet: str, options: ReadOptions) -> bool:
     try:
-        detect_text_column(table)
+        table = book.table(sheet, options, Log())
+        if options.text_column is not None:
+            return bool(find_column(table.columns, options.text_column, sheet))
+        return not find_text_columns(table)[0].startswith("column_")  # Such as a cover page or notes.
     except InputError:
         return False
-    return True
 
 
 def _shown(value: object) -> str:

@@ -1,4 +1,4 @@
-"""Reading a column of ratings onto one scale."""
+"""Reading columns of ratings onto one scale."""
 
 import re
 from collections import Counter
@@ -8,42 +8,54 @@ import numpy as np
 from numpy.typing import NDArray
 
 _RATING = re.compile(
-    r"(?:rated )?(\d{1,3}(?:[.,]\d+)?) ?(?:(?:/|of|out of) ?(\d{1,4}))?[ -]?(?:stars?|★|\*)?|([★⭐]+)☆*"
+    r"(?:rated )?(?P<value>\d{1,3}(?:[.,]\d+)?)(?P<percent> ?%)?"
+    r"(?: ?(?:/|of|out of|von|sur|de|su|van|из) ?(?P<top>\d{1,4})(?:[.,]0)?)?(?![.,]?\d)\D*"
+    r"|(?P<stars>[★⭐]+)☆*"
 )
+_WORDS = {word: str(number) for number, word in enumerate(("one", "two", "three", "four", "five"), 1)}
+_THUMBS = {"true": 1, "yes": 1, "recommended": 1, "false": 0, "no": 0, "not recommended": 0}
 _SMALL_SCALE = 10
 _MOST = 0.8
 
 
-def mostly_ratings(cells: Sequence[str]) -> bool:
-    return 2 * sum(_rating(cell)[0] <= 100 for cell in cells) > len(cells)
-
-
-def read_ratings(cells: Sequence[str], notices: list[str]) -> NDArray[np.float64]:
-    """NaN for a cell without a rating. Among ratings of up to 10, a rare 99 is a code for no answer."""
-    parsed = {cell: _rating(cell) for cell in set(cells)}
-    ratings, tops = np.array([parsed[cell] for cell in cells], np.float64).reshape(-1, 2).T
-    scales = Counter(tops[tops > 0].tolist())
-    if len(scales) > 1:
-        top = max(scales, key=lambda scale: (scales[scale], -scale))
-        ratings[tops > 0] *= top / tops[tops > 0]
-        notices.append(f"The ratings have {len(scales)} scales. The report gives them all out of {top:g}.")
-    if (ratings <= _SMALL_SCALE).sum() >= _MOST * np.isfinite(ratings).sum():
-        ratings[(ratings > _SMALL_SCALE) & (tops == 0)] = np.nan
-    return np.array(ratings)
-
-
-def scale_of(ratings: NDArray[np.float64]) -> tuple[float, float] | None:
-    """The smallest usual scale that holds `ratings`."""
-    given = ratings[np.isfinite(ratings)]
-    if not given.size:
-        return None
-    top = next((top for top in (5, 10, 100) if given.max() <= top), given.max())
-    return float(given.min() >= 1 and top <= _SMALL_SCALE), float(top)
-
-
-def _rating(cell: str) -> tuple[float, int]:
-    """Its value, and what that is out of, or 0 if the cell does not say."""
-    found = _RATING.fullmatch(cell.lower().replace("\ufe0f", ""))
+def rating(cell: str) -> tuple[float, int]:
+    """Its value or NaN, and what that is out of, or 0 if the cell does not say. A thumb is 1 or 0 of 1."""
+    cell = cell.lower().replace("\ufe0f", "")
+    if cell in _THUMBS:
+        return _THUMBS[cell], 1
+    if (word := re.fullmatch(r"([a-z]+)(?:[ _]stars?)?", cell)) and word[1] in _WORDS:
+        cell = _WORDS[word[1]]
+    found = _RATING.fullmatch(cell)
     if found is None:
         return np.nan, 0
-    return float(found[1].replace(",", ".")) if found[1] else len(found[3]), int(found[2] or 0)
+    value = float(found["value"].replace(",", ".")) if found["value"] else len(found["stars"])
+    return value, 100 if found["percent"] else int(found["top"] or 0)
+
+
+def read_ratings(
+    cells: Sequence[str], columns: Sequence[str | None], notices: list[str]
+) -> tuple[NDArray[np.float64], tuple[float, float] | None]:
+    """The rating in each cell, or NaN, and the ends of their scale. `columns` says where each cell is from.
+
+    Among ratings of up to 10, a rare 99 is a code for no answer.
+    """
+    parsed = {cell: rating(cell) for cell in set(cells)}
+    ratings, tops = np.array([parsed[cell] for cell in cells], np.float64).reshape(-1, 2).T
+    for column in dict.fromkeys(columns):
+        own = np.array([name == column for name in columns]) & np.isfinite(ratings)
+        bare, stated = own & (tops == 0), own & (tops > 0)
+        if (ratings[own] <= _SMALL_SCALE).sum() >= _MOST * own.sum():
+            ratings[bare & (ratings > _SMALL_SCALE)] = np.nan
+        if (bare := bare & np.isfinite(ratings)).any():
+            highest = ratings[bare].max()
+            usual = (*[1] * bool(ratings[bare].min() < 1), *np.unique(tops[stated]), 5, 10, 100)
+            tops[bare] = next((top for top in usual if highest <= top), highest)
+    given = np.isfinite(ratings)
+    scales = Counter(tops[given].tolist())
+    if not scales:
+        return np.array(ratings), None
+    top = max(scales, key=lambda scale: (scales[scale], -scale))
+    if len(scales) > 1:
+        ratings[given] *= top / tops[given]
+        notices.append(f"The ratings have {len(scales)} scales. The report gives them all out of {top:g}.")
+    return np.array(ratings), (float(1 < top <= _SMALL_SCALE and ratings[given].min() >= 1), top)

@@ -39,7 +39,7 @@ class Record:
         if review.error:
             document = Document(review.text, status=Status.ERROR, error=review.error)
         document = replace(document, id=review.id, warnings=warnings + document.warnings)
-        return cls(document, review.source, review.row, model, review.fields)
+        return cls(document, review.source, review.row, model, review.fields, review.parts)
 
     def column_of(self, mention: Mention) -> str | None:
         """The column in which `mention` was written, if the text has parts."""
