@@ -258,6 +258,7 @@ def test_standard_input_is_never_replaced(fake, long_file):
 
 @pytest.mark.parametrize("destination", [("-o", "out.csv"), ("--report", "page.html")])
 def test_a_preview_never_replaces_finished_work(fake, long_file, destination):
+    analyze("in.csv", *destination, "--limit=2")
     analyze("in.csv", *destination)
     finished = Path(destination[1]).read_bytes()
     assert "preview would replace" in analyze("in.csv", *destination, "--limit=1", code=2).stderr
@@ -267,7 +268,7 @@ def test_a_preview_never_replaces_finished_work(fake, long_file, destination):
 
 def test_a_preview_may_be_run_again_or_made_longer(fake, long_file):
     for limit in (2, 2, 3):
-        analyze("in.csv", "-o", "out.csv", f"--limit={limit}")
+        analyze("in.csv", "-o", "out.csv", "--report", "page.html", f"--limit={limit}")
     assert len(list(read_results("out.csv"))) == 3
 
 

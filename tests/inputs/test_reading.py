@@ -205,6 +205,7 @@ def test_a_comma_that_shifts_cells_into_an_empty_column_fails_its_row(read, row)
     [
         "Kettle,the lid leaks and the handle is flimsy\nChair,the seat is too low\nMug,it came late\n",
         "Kettle,Leaks\nChair,the seat is hard and too low\nKettle,the box was torn\n",
+        "The lid leaks.,negative\nGood tea,positive\nLate,negative\n",
         "Terrible\nThe handle is flimsy.\nDelivery was slow.\n",
         "Great content\nThe handle is flimsy.\nDelivery was slow.\n",
     ],

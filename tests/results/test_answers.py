@@ -77,6 +77,12 @@ def test_the_question_overrules_the_model_only_on_what_is_not_plain(text, meanin
     assert read(text, meaning, (aspect, model)) == [(aspect, right)]
 
 
+def test_a_denial_that_runs_on_into_praise_is_no_complaint():
+    text = "nothing really it was all great"
+    mention = Mention(None, Span.of(text, 0, 14), None, Sentiment.NEGATIVE)
+    assert answered(text, [mention], Meaning.CONS) == ([], [])
+
+
 @pytest.mark.parametrize(
     "text",
     [

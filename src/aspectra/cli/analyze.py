@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Iterable
 from itertools import chain, islice
-from pathlib import Path
 from typing import Any
 
 import click
@@ -18,7 +17,7 @@ from aspectra.inputs.category_file import read_categories
 from aspectra.inputs.opening import STDIN
 from aspectra.inputs.reviews import Review, Reviews, Survey, review_of
 from aspectra.inputs.rows import Row
-from aspectra.results.reading import read_results
+from aspectra.results.replacing import check_piped, check_preview, mark_page
 from aspectra.results.writing import output_ending, write_results
 from aspectra.types import Meaning
 
@@ -84,12 +83,9 @@ def analyze(inputs: tuple[str, ...], texts: tuple[str, ...], output: str | None,
     preview = flags["limit"] is not None and (survey is None or survey.count == flags["limit"])
     if preview:
         reviews = list(reviews)
-        _keep_finished_work(output, flags["report"], reviews)
-    elif survey is None and output is not None and _rows_in(output, 1) is None:
-        raise InputError(
-            f"{output} holds something other than results, and may be what is being piped in. "
-            "Choose another name, or remove it."
-        )
+        check_preview(output, flags["report"], reviews)
+    elif survey is None and output is not None:
+        check_piped(output)
     if report is not None and survey is not None:
         report.check_columns((review.source, review.fields) for review in reviews)
     analyzer = load_model(flags)
@@ -105,6 +101,7 @@ def analyze(inputs: tuple[str, ...], texts: tuple[str, ...], output: str | None,
                 notices += [*write_results(output, journal.records), f"Wrote {output}"]
             if report is not None:
                 notices += report.write(journal.records)
+                mark_page(flags["report"], preview=preview)
             if output is None and not stdout_is_terminal():
                 print_lines(journal.records())
     if isinstance(source, Reviews):
@@ -151,28 +148,6 @@ def _looked_over(source: Iterable[Review]) -> tuple[Iterable[Review], Survey | N
         rest = iter(source)
         return chain(list(islice(rest, 1)), rest), None
     return source, Survey.of(source)
-
-
-def _keep_finished_work(output: str | None, page: str | None, preview: list[Review]) -> None:
-    """A preview may replace only results whose rows it has too."""
-    rows = set() if output is None else _rows_in(output, len(preview) + 1)
-    if rows is None or not rows <= {(review.source, review.row) for review in preview}:
-        taken = output
-    elif page is not None and Path(page).exists():
-        taken = page
-    else:
-        return
-    raise InputError(f"A --limit preview would replace {taken}. Choose another name, or remove that file.")
-
-
-def _rows_in(path: str, most: int) -> set[tuple[str, int]] | None:
-    """The source and row of the first results in `path`, or None when it holds something else."""
-    if not Path(path).exists():
-        return set()
-    try:
-        return {(record.source, record.row) for record in islice(read_results(path), most)}
-    except InputError:
-        return None
 
 
 def _pipe_options(flags: dict[str, Any]) -> dict[str, Any]:

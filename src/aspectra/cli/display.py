@@ -50,7 +50,8 @@ def print_table(records: Iterable[Record]) -> None:
         lines = [click.style(heading, dim=True)]
         for mention in document.mentions:
             lines.append(click.style(_aligned(_cells(mention), widths), fg=_COLOURS[mention.sentiment]))
-            if mention.quote:
+            terms = [span.text for span in (mention.aspect, mention.opinion) if span]
+            if mention.quote and len(mention.quote.text) > len(" ".join(terms)):
                 lines.append(click.style(f'    "{_one_line(mention.quote.text)}"', dim=True))
             if mention.explanation and mention.explanation.tokens:
                 lines.append(f"    {_explained(mention.explanation)}")

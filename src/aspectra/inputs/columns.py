@@ -128,8 +128,8 @@ def find_text_columns(table: Table) -> list[str]:
         for column in columns
         if names_text(column.name) and (column.words is None or column.words > 0.5)
     ]
-    if any(column.words and _ends_in_text(column) for column in named):  # Then "review person" is not one.
-        named = [c for c in named if _ends_in_text(c) or meaning_of(c.name) or c.share(_has_a_view) > 0.3]
+    if any(column.words and _is_plainly_named(column) for column in named):
+        named = [column for column in named if _is_plainly_named(column) or column.share(_has_a_view) > 0.3]
     named = [column for column in named if not _COPY.search(column.label)] or named[:1]
     found = [c for c in columns if (c in named and ((c.words or 0) >= 3 or c.is_prose)) or _is_answered(c)]
     titles = [column for column in columns if _is_review_title(column, columns)]
@@ -159,8 +159,9 @@ def find_text_columns(table: Table) -> list[str]:
     return list(dict.fromkeys(c.name for c in (*titles, *(c for c in columns if c in found))))
 
 
-def _ends_in_text(column: _Column) -> bool:
-    return TEXT.search(column.label.split()[-1]) is not None
+def _is_plainly_named(column: _Column) -> bool:
+    """As "customer review" is, and "review person" is not."""
+    return bool(TEXT.search(column.label.split()[-1]) or meaning_of(column.name))
 
 
 def _is_answered(column: _Column) -> bool:

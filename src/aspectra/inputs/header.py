@@ -6,7 +6,16 @@ from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 from statistics import median_low, multimode
 
-from aspectra.inputs.names import ADDRESSED, fold, is_question, is_text_name, meaning_of, names_text
+from aspectra.inputs.names import (
+    ADDRESSED,
+    TEXT,
+    fold,
+    is_question,
+    is_text_name,
+    meaning_of,
+    names_text,
+    spelled,
+)
 from aspectra.inputs.rows import ReadOptions
 from aspectra.inputs.wording import FAULT, PRAISE, is_blank_answer, word_count
 
@@ -49,8 +58,11 @@ def find_header(rows: Rows, options: ReadOptions) -> int | None:
     for index, row in enumerate(rows[:_HEADER_WITHIN]):
         size = _size(row)
         if size >= fullest and (size > 1 or size == usual_size == 1):
-            named = any(is_text_name(cell, options.text_column) for cell in row)
-            if named and (size > fullest or not any(is_number_or_date(c) or is_review(c) for c in row)):
+            named = [cell for cell in row if is_text_name(cell, options.text_column)]
+            plain = named and not any(is_number_or_date(cell) or is_review(cell) for cell in row)
+            # "Negative" and "Complaint" name columns, and fill them too.
+            sure = options.text_column or any(TEXT.search(spelled(cell)) for cell in named)
+            if named and bool(plain) + bool(sure) + (size > fullest) > 1:
                 ranked.append((2, size, -index))
             elif size > fullest and 2 * size >= usual_size and _is_labels(row, rows[index + 1 :]):
                 ranked.append((int(size <= width), size, -index))

@@ -83,7 +83,8 @@ def answered(text: str, mentions: Sequence[Mention], meaning: Meaning) -> tuple[
         item, bare = next(
             (i for i in items if span and span.start < i[0].end), (Span.of(text, 0, len(text)), False)
         )
-        if not _denies(item.text, meaning):
+        denial = mention.opinion and not mention.aspect and _denies(mention.opinion.text, meaning)
+        if not (_denies(item.text, meaning) or (denial and _contradicts(item.text, meaning))):
             kept.append(
                 _as_answer(mention, meaning) if _follows(mention, item.text, bare, meaning) else mention
             )
