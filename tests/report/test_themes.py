@@ -139,10 +139,13 @@ def test_a_hidden_issue_or_theme_leaves_the_other_counts_alone(first, reported, 
     assert "match nothing" not in again.said
 
 
-def test_an_issue_is_added_by_example_phrases(first, reported, shop, tmp_path):
-    first.edit("[complaints]\n", '[complaints]\n"Refund owed" = ["never got a refund", "no refund"]\n')
-    counts = reported([*shop[:600], "I never got my refund."], tmp_path).counts("issue")
-    assert counts == {**first.counts("issue"), "Refund owed": 1}
+def test_an_issue_is_added_by_example_phrases(reported, shop, tmp_path):
+    reviews = [*shop[:600], "I never got my refund."]
+    before = reported(reviews, tmp_path)
+    added = '[complaints]\n"Refund owed" = ["never got a refund", "no refund"]\n'
+    for text in (before.themes_file.read_text().replace("[complaints]\n", added), f"version = 2\n{added}"):
+        before.themes_file.write_text(text)
+        assert reported(reviews, tmp_path).counts("issue") == {**before.counts("issue"), "Refund owed": 1}
 
 
 def test_next_month_keeps_the_analysts_names_and_marks_what_is_new(first, reported, tmp_path):
@@ -157,6 +160,7 @@ def test_next_month_keeps_the_analysts_names_and_marks_what_is_new(first, report
     assert (marks["Power"], marks[refund]) == (False, True)
     assert f'under [complaints]: "{refund}" = [' in later.said
     assert first.themes_file.read_bytes() == edited
+    assert "These themes" not in later.said
 
 
 def test_a_name_that_matches_nothing_is_reported(reported, shop, tmp_path):

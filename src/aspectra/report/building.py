@@ -10,7 +10,7 @@ from typing import Any
 from aspectra.atomic import atomic_path, check_destination
 from aspectra.errors import InputError
 from aspectra.report.facets import Columns, FacetReader
-from aspectra.report.issues import Issues, find_issues, folded
+from aspectra.report.issues import LISTED, Issues, find_issues, folded
 from aspectra.report.page import render
 from aspectra.report.reviews import SIDES, collect
 from aspectra.report.table import check_table, write_table
@@ -69,26 +69,31 @@ class Report:
         themes = find_themes(mentions, choices.themes, choices.ignore, by_category=by_category)
         issues = find_issues(export, themes, choices, by_category=by_category)
 
-        notices = list(export.notices)
+        notices, fingerprint = list(export.notices), export.fingerprint()
         if by_category:
             notices.append("The report groups by the categories in the results.")
-        notices += self._about_choices(choices, themes, issues)
+        notices += self._about_choices(choices, themes, issues, fingerprint)
         html, textless = render(export, themes, issues, by_category=by_category)
         if textless:
             notices.append(f"The page counts every review, but has no room for the text of {textless:,}.")
         with atomic_path(self.page) as temporary:
             temporary.write_bytes(html)
-        notices.append(self._themes.save(_found(themes, issues, by_category=by_category)))
+        notices.append(self._themes.save(_found(themes, issues, fingerprint, by_category=by_category)))
         if settings.table is not None:
             write_table(Path(settings.table), export, themes, issues.shown)
             notices.append(f"Wrote {settings.table}")
         return [*notices, f"Wrote {self.page}"]
 
-    def _about_choices(self, choices: Choices, themes: Themes, issues: Issues) -> Iterator[str]:
+    def _about_choices(
+        self, choices: Choices, themes: Themes, issues: Issues, fingerprint: str
+    ) -> Iterator[str]:
         path, found = self._themes.path, [*issues.shown, *issues.hidden]
         names = {folded(issue.name) for issue in found}
         sided = {(SIDES[issue.side], issue.name) for issue in found}
-        terms = [term for name, own in choices.themes.items() if name in themes.matched for term in own]
+        # Another month lacks many of the rare terms that a report listed, and that is no slip of the analyst.
+        later = choices.made_from not in ("", fingerprint)
+        listed = {name: own for name, own in choices.themes.items() if not later or name not in own}
+        terms = [term for name, own in listed.items() if name in themes.matched and not later for term in own]
         unmatched = {
             "names in `ignore`": [
                 n for n in choices.ignore if n not in themes.matched and folded(n) not in names
@@ -96,7 +101,7 @@ class Report:
             "issues": [
                 name for side, own in choices.issues.items() for name in own if (side, name) not in sided
             ],
-            "themes": [name for name in choices.themes if name not in themes.matched],
+            "themes": [name for name in listed if name not in themes.matched],
             "terms": [term for term in terms if term not in themes.matched],
         }
         for what, own in unmatched.items():
@@ -114,11 +119,11 @@ def _some(names: Sequence[str]) -> str:
     return ", ".join(map(repr, names[:_NAMED])) + more
 
 
-def _found(themes: Themes, issues: Issues, *, by_category: bool) -> Choices:
+def _found(themes: Themes, issues: Issues, fingerprint: str, *, by_category: bool) -> Choices:
     """What a fresh themes file lists. Categories are issues and themes at once, and are listed once."""
     commonest = Counter(filter(None, themes.names)).most_common(_LISTED_THEMES)
     phrases = {
-        title: {issue.name: issue.examples for issue in issues.shown if issue.side == side}
+        title: dict([(i.name, i.examples) for i in issues.shown if i.side == side][:LISTED])
         for side, title in enumerate(() if by_category else SIDES)
     }
-    return Choices({name: themes.terms[name] for name, _ in commonest}, phrases)
+    return Choices({name: themes.terms[name] for name, _ in commonest}, phrases, made_from=fingerprint)

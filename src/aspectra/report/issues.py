@@ -4,11 +4,17 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from aspectra.report import discovery
 from aspectra.report.discovery import Point, discover
 from aspectra.report.reviews import SIDES, Export, side_of
 from aspectra.report.theme_file import Choices
 from aspectra.report.themes import Themes
 
+LISTED = 40
+"""A themes file lists so many issues of a side. Smaller ones would nibble at these in later reports."""
+
+_NOTABLE = LISTED // 2
+"""Only so many can be new: further down, an issue may just have missed the list."""
 _EXAMPLES = 4
 
 Phrases = Mapping[str, Sequence[str]]
@@ -37,6 +43,7 @@ class Issues:
 
 def find_issues(export: Export, themes: Themes, choices: Choices, *, by_category: bool) -> Issues:
     mentions = export.mentions()
+    same = choices.made_from == export.fingerprint()
     found: list[Issue] = []
     verdicts: list[int] = []
     for side, title in enumerate(SIDES):
@@ -49,14 +56,13 @@ def find_issues(export: Export, themes: Themes, choices: Choices, *, by_category
         if by_category:
             issues, empty = _categories(side, points, [themes.names[at] for at in own]), set[int]()
         else:
-            issues, empty = _discovered(side, points, choices.issues.get(title, {}))
-        found += [
-            replace(issue, members=[own[at] for at in issue.members], new=issue.new and choices.mark_new)
-            for issue in issues
-            if issue.members
-        ]
+            issues, empty = _discovered(side, points, choices.issues.get(title, {}), same=same)
+        issues = [issue for issue in issues if issue.members]
+        issues.sort(key=lambda issue: (-len({points[at].review for at in issue.members}), issue.name))
+        for rank, issue in enumerate(issues):
+            new = issue.new and choices.mark_new and rank < _NOTABLE
+            found.append(replace(issue, members=[own[at] for at in issue.members], new=new))
         verdicts += [own[at] for at in sorted(empty)]
-    found.sort(key=lambda i: (i.side, -len({mentions[at][0] for at in i.members}), i.name))
     ignored = {folded(name) for name in choices.ignore}
 
     def is_hidden(issue: Issue) -> bool:
@@ -84,32 +90,27 @@ def _categories(side: int, points: Sequence[Point], names: Sequence[str]) -> lis
     return issues
 
 
-def _discovered(side: int, points: Sequence[Point], listed: Phrases) -> tuple[list[Issue], set[int]]:
+def _discovered(
+    side: int, points: Sequence[Point], listed: Phrases, *, same: bool
+) -> tuple[list[Issue], set[int]]:
     """The issues and the empty verdicts.
 
-    On the reviews that a file was written from, a listed issue takes the groups whose phrases it holds, so
+    On the `same` reviews as a file was made from, a listed issue takes the groups whose phrases it holds, so
     that renaming and merging move no review. Only phrases that were added draw reviews from other groups.
     On other reviews, every listed issue draws its own first, and what is left is grouped afresh.
     """
-    found = discover(points)
-    owners = {folded(phrase): name for name, phrases in listed.items() for phrase in phrases}
-    claims = [
-        next((owners[phrase] for phrase in own if all(other in owners for other in own)), None)
-        for own in ([folded(phrase) for phrase in issue.examples or [issue.name]] for issue in found.issues)
-    ]
     pinned = {name: phrases or [name] for name, phrases in listed.items()}
+    owners = {folded(phrase): name for name, phrases in pinned.items() for phrase in phrases}
+    found = discover(points, {} if same else pinned)
+    claims = [_claim(issue, owners) if same else None for issue in found.issues]
     drawn: dict[int, str] = {}
-    if listed and 2 * claims.count(None) >= len(claims):
-        found = discover(points, pinned)
-        claims = [issue.name if issue.pinned else None for issue in found.issues]
-    elif listed:
+    if same and 2 * sum(map(bool, claims)) < min(len(claims), len(listed)):
+        return _discovered(side, points, listed, same=False)
+    if same:
         used = {
-            folded(phrase)
-            for issue, claim in zip(found.issues, claims, strict=True)
-            if claim
-            for phrase in issue.examples or [issue.name]
+            phrase for i, claim in zip(found.issues, claims, strict=True) if claim for phrase in _phrases(i)
         }
-        if added := {name for name, phrases in pinned.items() if not used.issuperset(map(folded, phrases))}:
+        if added := {name for phrase, name in owners.items() if phrase not in used}:
             for issue in discover(points, pinned, only_pinned=True).issues:
                 drawn |= dict.fromkeys(issue.members if issue.name in added else (), issue.name)
     members: dict[str, list[int]] = defaultdict(list)
@@ -120,7 +121,18 @@ def _discovered(side: int, points: Sequence[Point], listed: Phrases) -> tuple[li
     for at, name in drawn.items():
         members[name].append(at)
     issues = [
-        Issue(side, name, sorted(own), examples.get(name) or pinned[name], new=name not in listed)
+        Issue(side, name, sorted(own), pinned.get(name) or examples[name], new=name not in listed)
         for name, own in members.items()
     ]
     return issues, set(found.verdicts) - drawn.keys()
+
+
+def _phrases(group: discovery.Issue) -> list[str]:
+    return [folded(phrase) for phrase in group.examples or [group.name]]
+
+
+def _claim(group: discovery.Issue, owners: Mapping[str, str]) -> str | None:
+    """The listed issue that holds most of a group's phrases."""
+    phrases = _phrases(group)
+    votes = Counter(owners[phrase] for phrase in phrases if phrase in owners)
+    return next((name for name, count in votes.items() if 2 * count > len(phrases)), None)

@@ -64,6 +64,10 @@ class Export:
     masked: bool
     notices: Sequence[str]
 
+    def fingerprint(self) -> str:
+        """The same for the same texts, in any order."""
+        return _digest(sorted(_digest(review.text) for review in self.reviews)).hex()
+
     def mentions(self) -> list[tuple[int, Mention]]:
         """Every mention in order, with the number of its review."""
         return [(at, mention) for at, review in enumerate(self.reviews) for mention in review.mentions]
@@ -182,7 +186,11 @@ def _shown(original: str, mentions: Sequence[Mention], mask: bool) -> tuple[str,
             return place.end + shifts[last] - (0 if end else len(place.label))
         return at + shifts[last]
 
+    unchanged = text == original
+
     def span(old: Span | None) -> Span | None:
+        if unchanged:
+            return old
         new = old and Span.of(text, moved(old.start, end=False), moved(old.end, end=True))
         return new if new and new.text else None
 

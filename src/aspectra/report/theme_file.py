@@ -31,8 +31,10 @@ _HEAD = f"""\
 version = {VERSION}
 ignore = []
 
-# Whether a report marks the issues that this file does not list as new.
+# Whether a report marks a large issue that this file does not list as new.
 mark_new = true
+
+# Which reviews it was made from. On those, renaming and merging move no review.
 """
 _SEAL = "# Until this file is edited, each report writes it afresh. Checksum: "
 _EXAMPLE = 'A line is written as: "battery" = ["battery", "battery life"]'
@@ -47,6 +49,8 @@ class Choices:
     issues: Mapping[str, Lists] = field(default_factory=dict)
     ignore: Sequence[str] = ()
     mark_new: bool = False
+    made_from: str = ""
+    """The fingerprint of the reviews that a report wrote the file for."""
 
 
 class ThemeFile:
@@ -79,7 +83,7 @@ class ThemeFile:
         """Write what a report `found`, unless the file is the user's, and return a notice."""
         if self._kept_text() is not None:
             return f"Grouped the issues and themes as in {self.path}."
-        text = _HEAD
+        text = f'{_HEAD}made_from = "{found.made_from}"\n'
         for title, lists in {**found.issues, "themes": found.themes}.items():
             text += f"\n[{title}]\n" + "".join(f"{line(name, own)}\n" for name, own in lists.items())
         with atomic_path(self.path) as temporary:
@@ -117,7 +121,7 @@ def _choices(data: dict[str, Any]) -> Choices:
     if version not in (1, VERSION):
         raise InputError(f"it must start with the line: version = {VERSION}")
     sections = ", ".join(f"[{title}]" for title in _SECTIONS)
-    if unknown := sorted(data.keys() - {"version", "ignore", "mark_new", *_SECTIONS}):
+    if unknown := sorted(data.keys() - {"version", "ignore", "mark_new", "made_from", *_SECTIONS}):
         raise InputError(f"{unknown[0]!r} is no setting. Put an issue or a theme under one of {sections}.")
     if not isinstance(mark_new := data.get("mark_new", False), bool):
         raise InputError("mark_new must be true or false.")
@@ -134,7 +138,8 @@ def _choices(data: dict[str, Any]) -> Choices:
         for term in terms:
             if (other := homes.setdefault(key_of(term), name)) != name:
                 raise InputError(f"{term!r} is in both {other!r} and {name!r}. Keep it in one.")
-    return Choices(data["themes"], {side: data[side] for side in SIDES}, data.get("ignore", []), mark_new)
+    issues = {side: data[side] for side in SIDES}
+    return Choices(data["themes"], issues, data.get("ignore", []), mark_new, str(data.get("made_from", "")))
 
 
 def _check_list(name: str, phrases: object) -> None:
