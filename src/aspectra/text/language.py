@@ -122,7 +122,7 @@ def _verdict(votes: Scores, weights: NDArray[np.float64], expected: tuple[str, .
     if not own.size:
         return None
     scores = weights @ votes + priors
-    second, best = np.argsort(scores)[-2:]
+    second, best = map(int, np.argsort(scores)[-2:])
     if best in own:
         return _languages()[best] if scores[best] - scores[second] >= _TOLD else None
     nearest = own[scores[own].argmax()]
