@@ -266,6 +266,17 @@ def test_our_output_corrected_in_a_spreadsheet(tmp_path):
     assert {mention.confidence for mention in corpus.examples[0].mentions} == {1}
 
 
+def test_our_output_is_read_with_the_given_encoding(tmp_path):
+    text = "=Сыр"
+    mention = Mention(Span.of(text, 1, 4), None, None, Sentiment.POSITIVE)
+    write_results(
+        path := tmp_path / "results.csv", lambda: [Record(Document(text, (mention,)), "in", 1, "m")]
+    )
+    path.write_bytes(path.read_text("utf-8-sig").encode("cp866"))
+    (example,) = load_corpus(path, options=LabelOptions(encoding="cp866")).examples
+    assert (example.text, example.mentions) == (text, (mention,))
+
+
 def region(id, start, end, text, **tags):
     return {"id": id, "type": next(iter(tags)), "value": {"start": start, "end": end, "text": text, **tags}}
 

@@ -10,12 +10,13 @@ from xml.etree import ElementTree
 from aspectra.errors import InputError
 from aspectra.inputs.decoding import decode_lines
 from aspectra.inputs.opening import INPUT_FORMATS, open_bytes, open_table
-from aspectra.inputs.rows import SAMPLE_ROWS, Log, ReadOptions
+from aspectra.inputs.rows import SAMPLE_ROWS, Log, ReadOptions, Row
 from aspectra.labels import label_table, regions
 from aspectra.labels.drafts import Entry, Placer, check_confidences, sentiment_values, unify_categories
 from aspectra.labels.formats import READERS, SEPARATOR, WITHOUT_POSITIONS
 from aspectra.labels.options import LabelOptions
 from aspectra.labels.records import ReadCorpus, Record, assemble, coverage_of
+from aspectra.results.escaping import unescape_csv
 from aspectra.results.reading import open_result_rows as open_our_rows
 from aspectra.types import Mention
 
@@ -125,11 +126,23 @@ def _read_as_table(path: Path, options: LabelOptions, notices: list[str], predic
     if not rows:
         raise InputError(f"{path.name} has no rows. It needs the columns text, aspect and sentiment.")
     if label_table.is_our_output(table.columns):
-        with open_our_rows(path) as (_, unescaped):
-            rows = list(unescaped)
+        rows = _unescaped(path, rows)
     elif regions.is_export(rows):
         return regions.read_entries(path.name, rows, options.columns)
     return label_table.read_entries(path.name, rows, options.columns, notices, predictions=predictions)
+
+
+def _unescaped(path: Path, rows: list[Row]) -> list[Row]:
+    """Our own output's rows. A workbook is read again, as its long cells go on in another sheet."""
+    with open_bytes(path) as opened:
+        binary = opened.format is not None
+    if binary:
+        with open_our_rows(path) as (_, again):
+            return list(again)
+    return [
+        replace(row, cells={k: unescape_csv(v) if isinstance(v, str) else v for k, v in row.cells.items()})
+        for row in rows
+    ]
 
 
 def _meaning_of_gaps(mentions: Sequence[Mention]) -> Iterator[str]:
