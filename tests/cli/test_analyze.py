@@ -266,6 +266,12 @@ def test_a_preview_never_replaces_finished_work(fake, long_file, destination):
     analyze("in.csv", *destination, "--limit=99")
 
 
+def test_a_preview_never_replaces_a_finished_table(fake, long_file):
+    Path("table.csv").write_text("finished")
+    flags = ("--report=page.html", "--table=table.csv", "--limit=1")
+    assert "preview would replace table.csv" in analyze("in.csv", *flags, code=2).stderr
+
+
 def test_a_preview_may_be_run_again_or_made_longer(fake, long_file):
     for limit in (2, 2, 3):
         analyze("in.csv", "-o", "out.csv", "--report", "page.html", f"--limit={limit}")

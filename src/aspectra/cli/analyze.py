@@ -17,7 +17,7 @@ from aspectra.inputs.category_file import read_categories
 from aspectra.inputs.opening import STDIN
 from aspectra.inputs.reviews import Review, Reviews, Survey, review_of
 from aspectra.inputs.rows import Row
-from aspectra.results.replacing import check_piped, check_preview, mark_page
+from aspectra.results.replacing import check_piped, check_preview, mark_report
 from aspectra.results.writing import output_ending, write_results
 from aspectra.types import Meaning
 
@@ -76,14 +76,15 @@ def analyze(inputs: tuple[str, ...], texts: tuple[str, ...], output: str | None,
         output_ending(output)
         check_destination(output, filter(None, (*read, flags["themes"])))
     report = report_for(flags, list(filter(None, (*read, output))))
-    for path in filter(None, (output, flags["report"])):
+    report_files = [path for path in (flags["report"], flags["table"]) if path]
+    for path in filter(None, (output, *report_files)):
         click.get_current_context().with_resource(claimed(path))
     source = _source(inputs, texts, flags)
     reviews, survey = _looked_over(source)
     preview = flags["limit"] is not None and (survey is None or survey.count == flags["limit"])
     if preview:
         reviews = list(reviews)
-        check_preview(output, flags["report"], reviews)
+        check_preview(output, report_files, reviews)
     elif survey is None and output is not None:
         check_piped(output)
     if report is not None and survey is not None:
@@ -101,7 +102,8 @@ def analyze(inputs: tuple[str, ...], texts: tuple[str, ...], output: str | None,
                 notices += [*write_results(output, journal.records), f"Wrote {output}"]
             if report is not None:
                 notices += report.write(journal.records)
-                mark_page(flags["report"], preview=preview)
+                for path in report_files:
+                    mark_report(path, preview=preview)
             if output is None and not stdout_is_terminal():
                 print_lines(journal.records())
     if isinstance(source, Reviews):

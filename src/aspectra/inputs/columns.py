@@ -37,10 +37,12 @@ _COPY = vocabulary("""
     translat* english en original clean* (?:pre)?processed lemma* tokeni?* html raw snippet
 """)
 _OWN_DETAILS = vocabulary("your_(?:\\w+_)?(?:name|address|phone|job|role)")
+_NO = re.compile(r"(?i)(?:no|nein|non|nee|não|нет)\.?")
+_TO_A_CUSTOMER = re.compile(r"(?i)^dear\b|thank(?:s| you) for your|we(?: are|['’]re) (?:\w+ )?sorry")
 _CHOICE = re.compile(
     r"(?i)(?:(?:very|somewhat|quite|extremely|strongly|slightly|not|at all|neither|nor|(?:dis|un)?satisfied"
-    r"|(?:dis)?agree|(?:un)?likely|neutral|excellent|good|fair|average|poor|yes|no|maybe|true|false|ja|nein"
-    r"|oui|non|s[ií]|да|нет|positive|negative)\b\W*)+"
+    r"|(?:dis)?agree|(?:un)?likely|neutral|excellent|good|fair|average|poor|yes|maybe|true|false|ja"
+    r"|oui|s[ií]|да|positive|negative)\b\W*)+"
 )
 
 
@@ -86,7 +88,11 @@ class _Column:
     def of(cls, table: Table, name: str) -> "_Column":
         values = [row.cells.get(name) for row in table.head]
         cells = [cell_text(value)[:300].strip() for value in values]
-        kept = [(value, cell) for value, cell in zip(values, cells, strict=True) if not is_blank_answer(cell)]
+        kept = [
+            (value, cell)
+            for value, cell in zip(values, cells, strict=True)
+            if not (is_blank_answer(cell) or _NO.fullmatch(cell))
+        ]
         counts = [
             word_count(cell)
             if isinstance(value, str) and not re.match(r'[\[{]["\'{]|\w+://\S+$', cell)
@@ -130,7 +136,8 @@ def find_text_columns(table: Table) -> list[str]:
     ]
     if any(column.words and _is_plainly_named(column) for column in named):
         named = [column for column in named if _is_plainly_named(column) or column.share(_has_a_view) > 0.3]
-    named = [column for column in named if not _COPY.search(column.label)] or named[:1]
+    own = [c for c in named if not _COPY.search(c.label) and c.share(_TO_A_CUSTOMER.search) < 0.5]
+    named = own or named[:1]
     found = [c for c in columns if (c in named and ((c.words or 0) >= 3 or c.is_prose)) or _is_answered(c)]
     titles = [column for column in columns if _is_review_title(column, columns)]
     others = [
@@ -192,7 +199,7 @@ def _is_review_title(column: _Column, columns: Sequence[_Column]) -> bool:
         return False
     repeats = 3 * len(set(column.answers)) <= 2 * len(column.answers) and len(column.answers) > 0
     capitalised = column.share(is_capitalised) >= 0.8
-    if column.share(_has_a_view) > 0.3:
+    if column.share(_judges if capitalised else _has_a_view) > 0.3:
         return not (repeats and capitalised and (column.words or 0) > 2)
     several = column.share(lambda cell: " " in cell) >= 0.5
     return not (repeats or (capitalised and several and not any(PRODUCT.search(c.label) for c in columns)))
@@ -203,8 +210,12 @@ def _names_the_same(title: _Column, product: _Column) -> bool:
     return len({key for key, _ in pairs}) == len(set(pairs)) < len(pairs)
 
 
+def _judges(cell: str) -> bool:
+    return bool("!" in cell or PRAISE.search(cell.lower()) or FAULT.search(cell.lower()))
+
+
 def _has_a_view(cell: str) -> bool:
-    return "!" in cell or any(pattern.search(cell.lower()) for pattern in (PRAISE, FAULT, CLAUSE))
+    return _judges(cell) or CLAUSE.search(cell.lower()) is not None
 
 
 def is_capitalised(cell: str) -> bool:

@@ -9,7 +9,7 @@ from itertools import chain, islice, zip_longest
 from typing import Any
 
 from aspectra.errors import InputError
-from aspectra.inputs.names import meaning_of, names_text
+from aspectra.inputs.names import REPLY, meaning_of, names_text, spelled
 from aspectra.inputs.rows import SAMPLE_ROWS, Log, ReadOptions, Row, Table, flattened
 
 _SPACE = re.compile(r"\s*")
@@ -70,6 +70,8 @@ def _spread(rows: Iterable[Row], path: str) -> Iterator[Row]:
         for record in records:
             own = _row(row.number, row.place, record)
             cells = dict(flattened(own.cells))
+            if cells and all(REPLY.search(spelled(key)) for key in cells):
+                continue  # The company's answer, in the same list.
             outer = {
                 f"parent.{k}" if k in cells or k == "id" else k: v for k, v in row.cells.items() if k != path
             }

@@ -44,11 +44,12 @@ _MEANINGS = {
         cons (?:^|(?:review|text)_)con$ negatives? dislike[ds]?
         (?:not|didn_t|don_t)_(?:you_)?(?:like|enjoy|go_well|work_well) (?:liked?|enjoy)_(?:the_)?least
         least_(?:liked?|favou?rite) disadvantages? drawbacks? downsides? weaknesses complaints? worst
-        frustrat* (?:went|go)_wrong (?:any|what)_(?:problems|issues) bad_(?:points|things) the_bad
-        what_(?:is|was)_bad nachteile? [ck]ontras? negativ(?:es|[oi]s?)? schlecht_(?:am|an) nicht_gefallen
-        inconvénients? négatifs? points_faibles déplu (?:pas|moins)_aimé desventajas? no_(?:te|le)_gust*
-        menos_(?:te|le)_gust* lo_peor contro svantaggi difetti non_(?:ti|le)_è_piaciut* nadelen minpunten
-        negatief desvantagens não_gost* недостатки минусы не_понравилось 缺点 不足 不满意 不喜欢
+        frustrat* (?:went|go)_wrong (?:any|what)_(?:problems|issues)(?!.{0,40}solv) bad_(?:points|things)
+        the_bad what_(?:is|was)_bad nachteile? [ck]ontras? negativ(?:es|[oi]s?)? schlecht_(?:am|an)
+        nicht_gefallen inconvénients? négatifs? points_faibles déplu (?:pas|moins)_aimé desventajas?
+        no_(?:te|le)_gust* menos_(?:te|le)_gust* lo_peor contro svantaggi difetti non_(?:ti|le)_è_piaciut*
+        nadelen minpunten negatief desvantagens não_gost* недостатки минусы не_понравилось 缺点 不足 不满意
+        不喜欢
     """),
     Meaning.PROS: vocabulary("""
         pros (?:^|(?:review|text)_)pro$ positives? like[sd] ^like$

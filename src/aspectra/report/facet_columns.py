@@ -33,7 +33,7 @@ _RATING = vocabulary("""
 _WHOLE = vocabulary("""
     review(?:er)?s? overall user customer guest product value number im properties fields
 """)
-_APPROVAL = vocabulary("satisf* recommend* likely voted_up thumbs?_up zufrieden*")
+_APPROVAL = vocabulary("satisf* recommend(?:ed)? likely voted_up thumbs?_up zufrieden*")
 _NO_RATING = vocabulary("""
     average avg mean total count votes helpful* useful* weighted confidence sentiment id no nr index row
     version age price quantity qty size nights priority level tier status progress type code year month day
@@ -49,8 +49,8 @@ _GROUP = vocabulary("""
     class category type department division line group location site kategorie cat[eé]gor* 类别
 """)
 _NO_GROUP = vocabulary("""
-    name source status state language lang locale country city region channel device platform verified
-    sentiment label currency origin network curated plan role
+    name source status state language lang locale country city region territory channel device platform
+    verified sentiment label currency origin network curated plan role
 """)
 _PRIVATE = re.compile(
     r"(?i)\S@\S|://|^\+?\(?\d{1,4}\)?[ .-]\d[\d .-]{3,}\d$|^\+\d{7}"

@@ -13,6 +13,7 @@ from aspectra.types import Kind, Meaning, Mention, Sentiment, Span
 
 _BARE_WORDS = 4
 _OPINION_WORDS = 10
+_ESSAY_CHARACTERS = 10_000
 _SENTIMENTS = {
     Meaning.PROS: Sentiment.POSITIVE,
     Meaning.CONS: Sentiment.NEGATIVE,
@@ -76,6 +77,8 @@ def answer_start(text: str, meaning: Meaning) -> tuple[int, Meaning | None]:
 
 def answered(text: str, mentions: Sequence[Mention], meaning: Meaning) -> tuple[list[Mention], list[Mention]]:
     """The model's `mentions` as the question makes them, and the ones that only the question makes."""
+    if len(text) > _ESSAY_CHARACTERS:
+        return list(mentions), []
     items = list(_items(text))
     kept = []
     for mention in mentions:

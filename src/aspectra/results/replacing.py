@@ -10,16 +10,13 @@ from aspectra.inputs.reviews import Review
 from aspectra.results.reading import read_results
 
 
-def check_preview(output: str | None, page: str | None, preview: Sequence[Review]) -> None:
-    """A preview may replace only results whose rows it has too, and the page of another preview."""
+def check_preview(output: str | None, report: Sequence[str], preview: Sequence[Review]) -> None:
+    """A preview may replace only results whose rows it has too, and another preview's `report` files."""
     rows = set() if output is None else _rows_in(output, len(preview) + 1)
-    if rows is None or not rows <= {(review.source, review.row) for review in preview}:
-        taken = output
-    elif page is not None and Path(page).exists() and not _is_preview(page):
-        taken = page
-    else:
-        return
-    raise InputError(f"A --limit preview would replace {taken}. Choose another name, or remove that file.")
+    loses = rows is None or not rows <= {(review.source, review.row) for review in preview}
+    taken = [output] * loses + [path for path in report if Path(path).exists() and not _is_preview(path)]
+    if taken:
+        raise InputError(f"A --limit preview would replace {taken[0]}. Choose another name, or remove it.")
 
 
 def check_piped(output: str) -> None:
@@ -30,24 +27,24 @@ def check_piped(output: str) -> None:
         )
 
 
-def mark_page(page: str, *, preview: bool) -> None:
-    """Keep a preview's hash in a hidden file beside it, as the page itself does not say what it is."""
+def mark_report(path: str, *, preview: bool) -> None:
+    """Keep a preview's hash in a hidden file beside it, as a report itself does not say what it is."""
     if preview:
-        _mark(page).write_bytes(_hash(page))
+        _mark(path).write_bytes(_hash(path))
     else:
-        _mark(page).unlink(missing_ok=True)
+        _mark(path).unlink(missing_ok=True)
 
 
-def _is_preview(page: str) -> bool:
-    return _mark(page).is_file() and _mark(page).read_bytes() == _hash(page)
+def _is_preview(path: str) -> bool:
+    return _mark(path).is_file() and _mark(path).read_bytes() == _hash(path)
 
 
-def _mark(page: str) -> Path:
-    return Path(page).with_name(f".{Path(page).name[:100]}.preview")
+def _mark(path: str) -> Path:
+    return Path(path).with_name(f".{Path(path).name[:100]}.preview")
 
 
-def _hash(page: str) -> bytes:
-    return hashlib.sha256(Path(page).read_bytes()).hexdigest().encode()
+def _hash(path: str) -> bytes:
+    return hashlib.sha256(Path(path).read_bytes()).hexdigest().encode()
 
 
 def _rows_in(path: str, most: int) -> set[tuple[str, int]] | None:
