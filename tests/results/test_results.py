@@ -161,6 +161,7 @@ def test_results_that_were_sorted_and_saved_by_a_spreadsheet_still_read(tmp_path
     with (tmp_path / "sorted.csv").open("w", newline="") as file:
         writer = csv.DictWriter(file, rows[0], delimiter=";")
         writer.writeheader()
+        rows[0]["row"] += ".0"
         writer.writerows({**row, "confidence": row["confidence"].replace(".", ",")} for row in rows)
     assert list(read_results(tmp_path / "sorted.csv")) == records
 

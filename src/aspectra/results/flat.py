@@ -98,7 +98,7 @@ def unflatten(rows: Sequence[Mapping[str, Any]]) -> Record:
     first = rows[0]
     if blank := next((name for name in ("row", "status", "schema") if not cell_text(first[name])), None):
         raise InputError(f"its column {blank!r} is empty. To add a mention, copy a whole row of its review")
-    schema = max(1, int(first["schema"]))
+    schema = max(1, _whole(first["schema"]))
     check_schema(schema)
     fields = {
         name.removeprefix("input_") if _CLASH[schema].fullmatch(name) else name: value
@@ -120,7 +120,12 @@ def unflatten(rows: Sequence[Mapping[str, Any]]) -> Record:
     )
     parts = tuple(map(Part.from_dict, json.loads(first.get("parts") or "[]")))
     model = cell_text(first.get("model"))
-    return Record(document, first["source"], int(first["row"]), model, fields, parts).checked()
+    return Record(document, first["source"], _whole(first["row"]), model, fields, parts).checked()
+
+
+def _whole(cell: object) -> int:
+    """A data frame saves whole numbers as 2.0."""
+    return int(cell_text(cell).removesuffix(".0"))
 
 
 def _field_column(name: str) -> str:

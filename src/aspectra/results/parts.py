@@ -13,7 +13,8 @@ from aspectra.types import Document, Input, Mention, Part, Span, Status
 Pipe = Callable[[Iterable[str | Input | None]], Iterator[Document]]
 
 _TRANSLATED = re.compile(
-    r"(?im)^ ?[(（](?=[^()\n]{0,30}google)[^()\n]{0,20}(transl|übersetzt|trad[uo]|vertaald|перев|翻译)[^()\n]{0,20}[)）]"
+    r"(?im)^ ?[(（](?=[^()\n]{0,30}google)"
+    r"[^()\n]{0,20}(transl|übersetzt|trad[uo]|vertaald|перев|翻译)[^()\n]{0,20}[)）]"
 )
 _ORIGINAL = re.compile(r"(?i)[(（][^()\n]{0,12}(origin|оригинал|原文)[^()\n]{0,12}[)）]")
 

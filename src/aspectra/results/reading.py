@@ -15,7 +15,7 @@ from aspectra.inputs.delimited import read_delimited
 from aspectra.inputs.json_rows import line_rows, looks_like_json
 from aspectra.inputs.opening import STDIN, open_bytes, source_name
 from aspectra.inputs.parquet import read_parquet
-from aspectra.inputs.rows import Log, ReadOptions, Row
+from aspectra.inputs.rows import Log, ReadOptions, Row, cell_text
 from aspectra.results.escaping import unescape_csv, unspell
 from aspectra.results.flat import REQUIRED, unflatten
 from aspectra.results.records import Record
@@ -94,7 +94,7 @@ def _checked(rows: Iterator[Row], name: str, required: tuple[str, ...]) -> Itera
 
 
 def _review(cells: Mapping[str, Any]) -> int:
-    return hash((cells["source"], cells["row"], cells["text"]))
+    return hash((cells["source"], cell_text(cells["row"]).removesuffix(".0"), cells["text"]))
 
 
 @contextmanager
