@@ -221,6 +221,12 @@ def test_every_view_of_a_bare_file_opens(page, reported, tmp_path, reviews):
     assert page.faults == []
 
 
+def test_a_small_file_shows_its_single_points_unless_they_are_hidden(page, reported, tmp_path):
+    (tmp_path / "page.themes.toml").write_text('version = 2\nignore = ["refund"]')
+    page.goto(reported(["The lid leaks water.", "I never got my refund.", "Worst ever."], tmp_path).address)
+    expect(page.locator(".complaints .single li")).to_have_text(["The lid leaks water"])
+
+
 def test_a_sampled_page_says_so(page, reported, shop, tmp_path, monkeypatch):
     monkeypatch.setattr(page_module, "MAX_BYTES", 204_000)
     page.goto(reported(shop, tmp_path).address)

@@ -75,6 +75,12 @@ def test_the_table_never_replaces_the_results(saved, tmp_path):
     assert "would overwrite" in run("report", results, "-o", tmp_path / "p.html", "--table", results).stderr
 
 
+def test_a_preview_does_not_replace_a_finished_table(tmp_path):
+    (table := tmp_path / "table.csv").write_text("finished")
+    result = run("analyze", EXAMPLE, "--limit", 1, "--report", tmp_path / "p.html", "--table", table)
+    assert ("preview would replace" in result.stderr, table.read_text()) == (True, "finished")
+
+
 def test_reviews_in_place_of_results_are_refused(tmp_path):
     result = run("report", EXAMPLE, "-o", tmp_path / "page.html")
     assert (result.exit_code, "aspectra analyze" in result.stderr) == (2, True)

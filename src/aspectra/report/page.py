@@ -25,7 +25,7 @@ MAX_BYTES = 14_900_000
 _SCRIPTS = ("statistics.js", "data.js", "parts.js", "reviews.js", "views.js", "page.js")
 _AROUND_DATA = 200_000
 _EPOCH = date(1970, 1, 1).toordinal()
-_NO_ISSUE, _VERDICT = -1, -2
+_ALONE, _VERDICT, _HIDDEN = -1, -2, -3
 _TOP = 10
 _TERMS = 12
 _SURE_TEXTS = 5
@@ -80,7 +80,10 @@ def _packed(data: dict[str, Any]) -> str:
 def _numbers(export: Export, reviews: Sequence[Review], themes: Themes, issues: Issues) -> dict[str, Any]:
     """A column for each property, as that packs best. Foreign reviews come after the `counted` ones."""
     names = {name: at for at, (name, _) in enumerate(Counter(filter(None, themes.names)).most_common())}
-    homes = [_NO_ISSUE] * len(themes.names)
+    homes = [_HIDDEN if hidden else _ALONE for hidden in themes.hidden]
+    for issue in issues.hidden:
+        for at in issue.members:
+            homes[at] = _HIDDEN
     for at in issues.verdicts:
         homes[at] = _VERDICT
     for number, issue in enumerate(issues.shown):

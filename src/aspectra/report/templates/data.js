@@ -1,7 +1,7 @@
 // The reviews, and all that is counted from them. `rows` are numbers of reviews, ascending and each once.
 
 const [COMPLAINTS, REQUESTS, PRAISE, NEUTRAL] = [0, 1, 2, 3];
-const VERDICT = -2;
+const [ALONE, VERDICT] = [-1, -2]; // Mentions in no issue: like no other, or too vague.
 const DAY = 86_400_000;
 const MOST_PERIODS = 26;
 const TESTED_ISSUES = 40;
@@ -41,6 +41,7 @@ async function load(packed) {
   data.first = [0];
   data.sides = [[], [], [], []];
   data.verdicts = [[], [], []];
+  data.alone = [[], [], [], []];
   issues.forEach((issue, id) => Object.assign(issue, { id, rows: [] }));
   themes.forEach((theme, id) => Object.assign(theme, { id, rows: [], sides: [[], [], [], []] }));
   reviews.mentions.forEach((count, row) => {
@@ -50,6 +51,7 @@ async function load(packed) {
       add(data.sides[side], row);
       if (issue >= 0) add(issues[issue].rows, row);
       if (issue === VERDICT) add(data.verdicts[side], row);
+      if (issue === ALONE) add(data.alone[side], row);
       if (theme) [theme.rows, theme.sides[side]].forEach((rows) => add(rows, row));
     }
   });

@@ -88,7 +88,11 @@ function fillControls() {
   data.multilingual = languages.size - languages.has("none") > 1;
   const commonest = [...languages].sort((a, b) => b[1] - a[1]);
   offer("language", data.multilingual ? commonest.map(([code]) => option(code, languageName(code))) : []);
-  for (const name of ["from", "to"]) byId(name).parentNode.hidden = reviews.day.every((day) => day === null);
+  const days = Int32Array.from(reviews.day.filter((day) => day !== null)).sort();
+  for (const field of ["from", "to"].map(byId)) {
+    field.parentNode.hidden = !days.length;
+    if (days.length) Object.assign(field, { min: isoDay(days[0]), max: isoDay(days.at(-1)) });
+  }
   byId("tabs").querySelector("[data-view=products]").hidden = data.products.length < 2;
   data.textless = data.texts.text.filter((text) => text === null).length;
   byId("sampled").hidden = !data.textless;

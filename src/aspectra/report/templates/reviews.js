@@ -30,6 +30,10 @@ function selection(scope, show = "") {
     const marks = (at) => onSide(at) && mentions.issue[at] === VERDICT;
     return { title: "Vague remarks, which name nothing to act on", side, rows: scope.within(data.verdicts[side]), marks };
   }
+  if (kind === "alone" && SIDES[side]) {
+    const marks = (at) => onSide(at) && mentions.issue[at] === ALONE;
+    return { title: `Other ${SIDES[side].name}, in no issue`, side, rows: scope.within(data.alone[side]), marks };
+  }
   const unhappy = data.scale ? "Low-rated reviews" : "Complaining reviews";
   const parts = { top: "that raise a top issue", smaller: "that raise only smaller issues", unexplained: "that no issue explains" };
   if (Object.hasOwn(parts, kind)) {
@@ -60,6 +64,8 @@ function placesOf(row, at) {
   const [start, length, ...terms] = data.texts.places[row].slice(offset, offset + 6);
   return [[start, start + length], ...[0, 2].map((own) => [start + terms[own], start + terms[own] + terms[own + 1]])];
 }
+
+const quoteOf = (row, at) => [...data.texts.text[row]].slice(...placesOf(row, at)[0]).join("");
 
 function highlighted(row, marked, terms) {
   const letters = [...data.texts.text[row]];
@@ -133,8 +139,7 @@ function reviewItem(row, chosen, terms) {
 function csvOf(rows, marks = () => true) {
   const cell = (value) => (typeof value === "number" ? value : `"${FORMULA.test(value) ? "'" : ""}${value.replaceAll('"', '""')}"`);
   const line = (row) => {
-    const letters = [...data.texts.text[row]];
-    const quotes = new Set(mentionsOf(row).filter(marks).map((at) => letters.slice(...placesOf(row, at)[0]).join("")));
+    const quotes = new Set(mentionsOf(row).filter(marks).map((at) => quoteOf(row, at)));
     const issues = issuesOf(row).map((issue) => issue.name);
     return [...Object.values(factsOf(row)), issues.join("; "), [...quotes].join(" | "), data.texts.text[row]].map(cell);
   };

@@ -56,10 +56,10 @@ function explainedTile(scope) {
   const total = scope.unhappy().length;
   const key = (name) => (name === "unexplained" ? name : `${name}:${top.join("-")}`);
   const noun = data.scale ? "low-rated review" : "complaining review";
-  if (!total) return h("section.card.tile.explained", h("header", h("h2", "Explained")), h("p.quiet", `No ${noun}s.`));
+  if (!total || !top.length) return null;
   return h(
     "section.card.tile.explained.complaints",
-    h("header", h("h2", `Explained by the top ${top.length === 1 ? "issue" : `${top.length || ""} issues`}`)),
+    h("header", h("h2", `Explained by the top ${top.length === 1 ? "issue" : `${top.length} issues`}`)),
     h(
       "p.figure",
       opening(key("top"), percent(parts.top.length / total)),
@@ -129,31 +129,33 @@ function issueFooter(scope, side, shown) {
   );
 }
 
-function noIssues(scope, side) {
-  const count = scope.within(data.sides[side]).length;
-  if (!count) return h("p.quiet.none", `No review ${SIDES[side].having}.`);
-  return h("p.quiet.none", "No point recurs in the ", opening(`side:${side}`, `${counted(count, "review")} ${SIDES[side].having}`), ".");
+// A small file has few issues, so single points fill the `room` that they leave.
+function singlePoints(scope, side, room) {
+  if (!scope.within(data.sides[side]).length) return h("p.quiet.none", `No review ${SIDES[side].having}.`);
+  const { rows, marks } = selection(scope, `alone:${side}`);
+  const quotes = rows.filter(hasText).slice(0, room).flatMap((row) => mentionsOf(row).filter(marks).map((at) => quoteOf(row, at)));
+  const shown = [...new Set(quotes)].filter(Boolean).slice(0, room);
+  const title = h("p.quiet", "In no issue: points of ", opening(`alone:${side}`, counted(rows.length, "review")));
+  return shown.length > 0 && h("div.single", title, h("ul", shown.map((quote) => h("li", h("q", words(quote))))));
 }
 
 function issueCard(scope, side, shown) {
   const entries = scope.findings(side).slice(0, shown);
-  const content = entries.length ? issueTable(scope, side, entries) : noIssues(scope, side);
+  const content = [entries.length > 0 && issueTable(scope, side, entries), singlePoints(scope, side, shown > TOP ? TOP : TOP - entries.length)];
   const note = opening(`side:${side}`, `${counted(scope.within(data.sides[side]).length, "review")} ${SIDES[side].having}`);
   return card(`ranking.${SIDES[side].name}`, SIDES[side].title, note, content, issueFooter(scope, side, shown));
 }
 
 function briefCard(scope, side) {
   const entries = scope.findings(side).slice(0, TOP_ASIDE);
-  const cells = ({ issue, rows, change }) => {
-    return {
-      name: nameLine(issue),
-      flag: change && changePill(change, side === PRAISE),
-      count: opening(issueKey(issue), number(rows.length)),
-      share: opening(issueKey(issue), percent(rate(scope.share(rows)))),
-    };
-  };
+  const cells = ({ issue, rows, change }) => ({
+    name: nameLine(issue),
+    flag: change && changePill(change, side === PRAISE),
+    count: opening(issueKey(issue), number(rows.length)),
+    share: opening(issueKey(issue), percent(rate(scope.share(rows)))),
+  });
   const heads = [["name", "Issue"], entries.some((entry) => entry.change) && ["flag", "Trend"], ["count", "Reviews"], ["share", "Share"]];
-  const content = entries.length ? table(heads, entries, cells) : noIssues(scope, side);
+  const content = [entries.length > 0 && table(heads, entries, cells), singlePoints(scope, side, TOP_ASIDE - entries.length)];
   return card(`ranking.brief.${SIDES[side].name}`, SIDES[side].title, null, content, issueFooter(scope, side, TOP_ASIDE));
 }
 
