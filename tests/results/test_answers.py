@@ -43,6 +43,7 @@ def read(text, meaning, *found):
         ("We had to wait for an hour.", "cons", ["We had to wait for an hour"], "negative"),
         ("I didn't like anything", "cons", ["I didn't like anything"], "negative"),
         ("Location", "pros", ["Location"], "positive"),
+        ("Good pay", "pros", ["pay"], "positive"),
         ("No problems", "pros", ["No problems"], "positive"),
         ("Lower prices", "wishes", ["Lower prices"], "request"),
         ("All good", "cons", [], None),

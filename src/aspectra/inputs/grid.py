@@ -43,7 +43,7 @@ def grid_table(name: str, grid: Iterator[Cells], unit: str, options: ReadOptions
         if options.header_row:
             raise InputError(f"{name} ends before --header-row {options.header_row}.")
         names, body = [""] * usual_width(sample), head
-        if names and options.header_row is None:
+        if names and options.header_row is None and options.text_column is None:
             _require_data(name, unit, next(cells for cells in head if not cells.blank))
             log.notices.append("no header found, so every row is data. If there is one, give --header-row.")
     else:

@@ -31,11 +31,11 @@ _DENIAL = vocabulary("""
     nee niet não nenhuma? нет ничего никаких не 没有? 暂?无 不知道
 """)
 _PADDING = vocabulary("""
-    i i'm i've we there there's is was are were have had has found find can could do did at all really much in
-    particular specific so far yet to add say report mention note noted of that think know sure idea a thing
-    things any anything else comes? mind absolutely honestly major real big significant now right the moment
-    for me as this time about thanks thank you comments? suggestions? come across seen es gibt gab da mir
-    fällt ein ich habe bisher eigentlich gar zu sagen ahnung weiß il n'y je ne sais vois du tout à a de
+    i i'm i've my on got we there there's is was are were have had has found find can could do did at all
+    really much in particular specific so far yet to add say report mention note noted of that think know sure
+    idea a thing things any anything else comes? mind absolutely honestly major real big significant now right
+    the moment for me as this time about thanks thank you comments? suggestions? come across seen es gibt gab
+    da mir fällt ein ich habe bisher eigentlich gar zu sagen ahnung weiß il n'y je ne sais vois du tout à a de
     spécial particulier signaler dire redire pour le moment l'instant hay que decir en por ahora sé di da dire
     particolare segnalare so al momento op aan te merken echt weet ik tenho tive tem ponto pontos há declarar
     sei пока знаю особо выявлено обнаружено нашел нашла заметил[аи]? 什么 暂时 目前 发现 特别 的 啥
@@ -53,8 +53,8 @@ _EXCEPT = vocabulary("""
     juste salvo excepto solo tranne behalve alleen exceto só кроме только 除了 就是
 """)
 _FILLER = vocabulary("""
-    the an? however also well overall otherwise unfortunately sadly honestly again etc ok(?:ay)? yes thanks
-    thank_you sorry see_above same as_above der die das leider le la les el los las il gli het de os?
+    the an? then however also well overall otherwise unfortunately sadly honestly again etc ok(?:ay)? yes
+    thanks thank_you sorry see_above same as_above der die das leider le la les el los las il gli het de os?
 """)
 _WISH = vocabulary("""
     more less fewer better please would could should wish needs? add make want mehr weniger besser* bitte wäre
@@ -105,7 +105,9 @@ def answered(text: str, mentions: Sequence[Mention], meaning: Meaning) -> tuple[
             _denies(item.text, meaning) or _contradicts(item.text, meaning) or is_blank_answer(item.text)
         )
     ]
-    added = [(aspect, None, item) for item, bare in open_items if bare and (aspect := _aspect(text, item))]
+    added = [
+        (*_terms(text, aspect), item) for item, bare in open_items if bare and (aspect := _aspect(text, item))
+    ]
     sentences = [item for item, bare in open_items if not bare]
     if sentences and not (mentions or added or _contradicts(text, meaning)):
         whole = sentences[0]
@@ -191,6 +193,16 @@ def _aspect(text: str, item: Span) -> Span | None:
             break
         start = filler.end()
     return Span.of(text, item.start + start, item.end) if start < len(item.text) else None
+
+
+def _terms(text: str, phrase: Span) -> tuple[Span | None, Span | None]:
+    """The aspect and the opinion: "pay" and "Good" in "Good pay"."""
+    verdict = PRAISE.match(phrase.text.lower()) or FAULT.match(phrase.text.lower())
+    if verdict is None:
+        return phrase, None
+    rest = phrase.text[verdict.end() :].lstrip()
+    aspect = Span.of(text, phrase.end - len(rest), phrase.end) if rest else None
+    return aspect, Span.of(text, phrase.start, phrase.start + verdict.end())
 
 
 def _plain(text: str) -> str:

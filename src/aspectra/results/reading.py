@@ -68,7 +68,7 @@ def open_result_rows(path: str | os.PathLike[str]) -> Iterator[tuple[bool, Itera
         else:
             lines = decode_lines(opened.stream, opened.start, name, None, log)
             head = list(islice(lines, 20))
-            if looks_like_json(head):
+            if looks_like_json(head) or any(line.startswith('{"schema"') for line in head):
                 yield False, line_rows(chain(head, lines), log)
             else:
                 table = read_delimited(name, chain(head, lines), ReadOptions(text_column="schema"), log)
