@@ -78,6 +78,12 @@ def test_the_question_overrules_the_model_only_on_what_is_not_plain(text, meanin
     assert read(text, meaning, (aspect, model)) == [(aspect, right)]
 
 
+def test_a_bare_answer_is_the_aspect_of_a_mention_without_words():
+    mention = Mention(None, None, "place", Sentiment.NEGATIVE, quote=Span("Parking", 0, 7))
+    (kept,), added = answered("Parking", [mention], Meaning.CONS)
+    assert (kept.aspect, kept.category, added) == (Span("Parking", 0, 7), "place", [])
+
+
 def test_a_denial_that_runs_on_into_praise_is_no_complaint():
     text = "nothing really it was all great"
     mention = Mention(None, Span.of(text, 0, 14), None, Sentiment.NEGATIVE)

@@ -86,6 +86,8 @@ def answered(text: str, mentions: Sequence[Mention], meaning: Meaning) -> tuple[
         item, bare = next(
             (i for i in items if span and span.start < i[0].end), (Span.of(text, 0, len(text)), False)
         )
+        if bare and not (mention.aspect or mention.opinion):
+            mention = replace(mention, aspect=_aspect(text, item))
         denial = mention.opinion and not mention.aspect and _denies(mention.opinion.text, meaning)
         if not (_denies(item.text, meaning) or (denial and _contradicts(item.text, meaning))):
             kept.append(
