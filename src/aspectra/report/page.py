@@ -22,7 +22,7 @@ from aspectra.text.highlight import marked, marks_of, visible
 
 MAX_BYTES = 14_900_000
 
-_SCRIPTS = ("statistics.js", "data.js", "parts.js", "reviews.js", "views.js", "page.js")
+_SCRIPTS = ("statistics.js", "data.js", "parts.js", "reviews.js", "views.js", "products.js", "page.js")
 _AROUND_DATA = 200_000
 _EPOCH = date(1970, 1, 1).toordinal()
 _ALONE, _VERDICT, _HIDDEN = -1, -2, -3

@@ -21,7 +21,11 @@ const dayLabel = (day) => `${dateOf(day).getUTCDate()} ${monthLabel(monthOf(day)
 // Each unit numbers the period of a day, and gives a period's first day and label. Day 4 is a Monday.
 const UNITS = {
   day: { of: (day) => day, start: (n) => n, label: dayLabel },
-  week: { of: (day) => Math.floor((day - 4) / 7), start: (n) => 7 * n + 4, label: (n) => dayLabel(7 * n + 4) },
+  week: {
+    of: (day) => Math.floor((day - 4) / 7),
+    start: (n) => 7 * n + 4,
+    label: (n) => dayLabel(7 * n + 4),
+  },
   month: { of: monthOf, start: monthStart, label: monthLabel },
   quarter: {
     of: (day) => Math.floor(monthOf(day) / 3),
@@ -66,7 +70,8 @@ async function load(packed) {
 const mentionsOf = (row) => range(data.first[row + 1] - data.first[row]).map((at) => data.first[row] + at);
 const isRated = (row) => data.reviews.rating[row] !== null;
 const isLow = (row) => isRated(row) && data.reviews.rating[row] <= data.low;
-const bandOf = (row) => (isRated(row) ? Math.floor((data.reviews.rating[row] - data.bands[0]) / data.step) : -1);
+const bandOf = (row) =>
+  isRated(row) ? Math.floor((data.reviews.rating[row] - data.bands[0]) / data.step) : -1;
 
 // Whether a review passes the filters, which are strings from the page's address.
 function passes(filters) {
@@ -96,7 +101,8 @@ function periodsOf(rows) {
   const fitting = Object.keys(UNITS).filter((unit) => span(unit) <= MOST_PERIODS || unit === "year");
   const telling = fitting.filter((unit, at) => !at || span(unit) >= 3);
   const distinct = [...new Set(near)];
-  const isFilled = (unit) => near.length >= 10 * span(unit) && 2 * new Set(distinct.map(UNITS[unit].of)).size > span(unit);
+  const isFilled = (unit) =>
+    near.length >= 10 * span(unit) && 2 * new Set(distinct.map(UNITS[unit].of)).size > span(unit);
   const unit = telling.find(isFilled) ?? telling.at(-1);
   const { of, start, label } = UNITS[unit];
   const numbers = range(span(unit)).map((at) => of(first) + at);
@@ -180,19 +186,25 @@ class Scope {
   // The mean rating of all reviews, less that of those outside `rows`.
   effect(rows) {
     const [own, all] = [ratingsOf(rows), this.ratings];
-    return own.total && own.total < all.total ? mean(all) - (all.sum - own.sum) / (all.total - own.total) : null;
+    return own.total && own.total < all.total
+      ? mean(all) - (all.sum - own.sum) / (all.total - own.total)
+      : null;
   }
 
   // A side's issues by number of reviews, among all reviews or `only` some.
   ranking(side, only = null) {
     return data.issues
       .filter((issue) => issue.side === side)
-      .map((issue) => ({ issue, rows: issue.rows.filter((row) => (only ? only.has(row) : this.inside[row])) }))
+      .map((issue) => ({
+        issue,
+        rows: issue.rows.filter((row) => (only ? only.has(row) : this.inside[row])),
+      }))
       .filter((entry) => entry.rows.length)
       .sort((a, b) => b.rows.length - a.rows.length || a.issue.id - b.issue.id);
   }
 
-  // The ranking. An entry may have a `change` over time, a `rise` in one product, and a `gap` between one and the rest.
+  // The ranking. An entry may have a `change` over time, a `rise` in one product, and a `gap` between
+  // one product and the rest.
   findings(side) {
     if (!this.#findings.has(side)) this.#findings.set(side, this.#tested(this.ranking(side)));
     return this.#findings.get(side);
@@ -213,7 +225,10 @@ class Scope {
       for (const trial of changeTrials(this.by("period", entry.rows))) trials.push({ ...trial, entry });
       const shares = this.by("product", entry.rows);
       const whole = pooled(shares);
-      const cells = tally(entry.rows, cellOf, cellSizes.length).map((count, at) => ({ count, total: cellSizes[at] }));
+      const cells = tally(entry.rows, cellOf, cellSizes.length).map((count, at) => ({
+        count,
+        total: cellSizes[at],
+      }));
       largest.forEach((product, at) => {
         if (sizes[product] === whole.total) return;
         const [after, before] = [shares[product], minus(whole, shares[product])];
@@ -222,7 +237,9 @@ class Scope {
         for (const trial of changeTrials(series)) trials.push({ ...trial, entry, product });
       });
     }
-    const passed = beyondNoise(trials).filter(({ before, after }) => exceeds(after, before) || exceeds(before, after));
+    const passed = beyondNoise(trials).filter(
+      ({ before, after }) => exceeds(after, before) || exceeds(before, after),
+    );
     for (const entry of entries.slice(0, TESTED_ISSUES)) {
       const own = passed.filter((trial) => trial.entry === entry);
       entry.change = surestChange(own.filter((trial) => !("product" in trial)));
@@ -243,7 +260,8 @@ class Scope {
     const byTop = union(top.map((id) => data.issues[id]).filter(Boolean));
     const byAny = union(data.issues.filter((issue) => issue.side === COMPLAINTS));
     const parts = { top: [], smaller: [], unexplained: [] };
-    for (const row of this.unhappy()) parts[byTop.has(row) ? "top" : byAny.has(row) ? "smaller" : "unexplained"].push(row);
+    for (const row of this.unhappy())
+      parts[byTop.has(row) ? "top" : byAny.has(row) ? "smaller" : "unexplained"].push(row);
     return parts;
   }
 }

@@ -1,6 +1,12 @@
 // The address holds the view and the filters, so that Back, reload and a copied link all keep them.
 
-const VIEWS = { overview, issues: issuesView, themes: themesView, products: productsView, reviews: reviewsView };
+const VIEWS = {
+  overview,
+  issues: issuesView,
+  themes: themesView,
+  products: productsView,
+  reviews: reviewsView,
+};
 const byId = (id) => document.getElementById(id);
 
 let scope;
@@ -42,7 +48,13 @@ function drawHeader(view) {
     opening("", h("b", counted(rows.length, "review"))),
     filters.length > 0 && ` of ${number(data.counted)}`,
     dates && ` · ${dates}`,
-    foreign.length > 0 && [" · ", opening("foreign", `${counted(foreign.length, "text")} left out for ${foreign.length > 1 ? "their" : "its"} language`)],
+    foreign.length > 0 && [
+      " · ",
+      opening(
+        "foreign",
+        `${counted(foreign.length, "text")} left out for ${foreign.length > 1 ? "their" : "its"} language`,
+      ),
+    ],
   );
   byId("facts").replaceChildren(facts);
   byId("clear").hidden = byId("applied").hidden = !filters.length;
@@ -59,7 +71,10 @@ function draw() {
   const [main, focused] = [byId("view"), document.activeElement?.id];
   drawHeader(view);
   const empty = !scope.rows.length && state.show !== "foreign";
-  const nothing = h("p.card.none", data.counted ? "No review passes these filters." : "No review could be counted.");
+  const nothing = h(
+    "p.card.none",
+    data.counted ? "No review passes these filters." : "No review could be counted.",
+  );
   main.replaceChildren(...h("div", empty ? nothing : VIEWS[view](scope)).childNodes);
   if (followedLink) {
     main.focus({ preventScroll: true });
@@ -70,7 +85,8 @@ function draw() {
 
 function fillControls() {
   const { reviews } = data;
-  const option = (value, text, count) => h("option", { value, "data-text": text }, count ? `${text} (${number(count)})` : text);
+  const option = (value, text, count) =>
+    h("option", { value, "data-text": text }, count ? `${text} (${number(count)})` : text);
   const offer = (name, options) => {
     for (const own of options) byId(name).append(own);
     byId(name).parentNode.hidden = options.length < 2;
@@ -82,9 +98,13 @@ function fillControls() {
   ];
   offer("rating", data.scale ? ratings() : []);
   const names = [...data.products].sort(new Intl.Collator("en", { numeric: true }).compare);
-  offer("product", names.map((name) => option(name, name)));
+  offer(
+    "product",
+    names.map((name) => option(name, name)),
+  );
   const languages = new Map();
-  for (const code of reviews.language.slice(0, data.counted)) languages.set(code ?? "none", (languages.get(code ?? "none") ?? 0) + 1);
+  for (const code of reviews.language.slice(0, data.counted))
+    languages.set(code ?? "none", (languages.get(code ?? "none") ?? 0) + 1);
   data.multilingual = languages.size - languages.has("none") > 1;
   const commonest = [...languages].sort((a, b) => b[1] - a[1]);
   offer("language", data.multilingual ? commonest.map(([code]) => option(code, languageName(code))) : []);
@@ -98,7 +118,8 @@ function fillControls() {
   byId("sampled").hidden = !data.textless;
   byId("sampled").textContent =
     `Every number counts all reviews. To stay small, this page holds the text of a random sample: ` +
-    `${number(data.texts.text.length - data.textless)} of ${number(data.texts.text.length)}. Reading, search and saving cover that sample.`;
+    `${number(data.texts.text.length - data.textless)} of ${number(data.texts.text.length)}. ` +
+    "Reading, search and saving cover that sample.";
 }
 
 function listen() {

@@ -15,7 +15,9 @@ let state = {};
 function h(name, ...children) {
   const [tag, ...classes] = name.split(".");
   const drawn = ["svg", "path", "circle"].includes(tag);
-  const node = drawn ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
+  const node = drawn
+    ? document.createElementNS("http://www.w3.org/2000/svg", tag)
+    : document.createElement(tag);
   if (classes.length) node.setAttribute("class", classes.filter(Boolean).join(" "));
   const isPresent = (value) => value !== null && value !== undefined && value !== false;
   for (const [key, value] of Object.entries(children[0]?.constructor === Object ? children.shift() : {})) {
@@ -28,11 +30,14 @@ function h(name, ...children) {
 
 const number = (value) => value.toLocaleString("en");
 const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
-const signed = (value, digits) => `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(digits)}`.replace(/^.(?=0\.0+$)/, "");
+const signed = (value, digits) =>
+  `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(digits)}`.replace(/^.(?=0\.0+$)/, "");
 const words = (text) => h("bdi", text);
-const outOf = () => ([0, 1].includes(data.scale[0]) ? `of ${data.scale[1]}` : `on ${data.scale.join(" to ")}`);
+const outOf = () =>
+  [0, 1].includes(data.scale[0]) ? `of ${data.scale[1]}` : `on ${data.scale.join(" to ")}`;
 const lowLabel = () => (data.low > data.scale[0] ? `${data.scale[0]}–${data.low}` : String(data.low));
-const bandLabel = (start) => (data.step > 1 && start < data.scale[1] ? `${start}–${start + data.step - 1}` : `${start}`);
+const bandLabel = (start) =>
+  data.step > 1 && start < data.scale[1] ? `${start}–${start + data.step - 1}` : `${start}`;
 
 // With a decimal under 10% or if `fine`, and never 0% or 100% unless it is so.
 function percent(value, fine = false) {
@@ -44,10 +49,19 @@ function percent(value, fine = false) {
 // Without case or accents.
 function fold(text) {
   if (/^[\0-\x7f]*$/.test(text)) return text.toLowerCase();
-  return text.normalize("NFKD").replace(/\p{M}/gu, "").replaceAll("’", "'").toLowerCase().replaceAll("ς", "σ");
+  return text
+    .normalize("NFKD")
+    .replace(/\p{M}/gu, "")
+    .replaceAll("’", "'")
+    .toLowerCase()
+    .replaceAll("ς", "σ");
 }
 
-const intervalText = (share) => interval(share).map((end) => percent(end)).join("–").replace("%", "");
+const intervalText = (share) =>
+  interval(share)
+    .map((end) => percent(end))
+    .join("–")
+    .replace("%", "");
 
 function languageName(code) {
   if (code === "none") return "Not told";
@@ -66,7 +80,10 @@ const during = ([first, last]) => ({ from: isoDay(first), to: isoDay(last) });
 
 // Those of an issue's examples that add most to its name, in quotation marks.
 function otherWords(issue, most) {
-  const stems = (phrase) => fold(phrase).match(/\p{Script=Han}|[\p{L}']{4,}/gu)?.map((word) => word.slice(0, 4)) ?? [];
+  const stems = (phrase) =>
+    fold(phrase)
+      .match(/\p{Script=Han}|[\p{L}']{4,}/gu)
+      ?.map((word) => word.slice(0, 4)) ?? [];
   const seen = new Set(stems(issue.name));
   const news = (phrase) => Math.min(2, stems(phrase).filter((stem) => !seen.has(stem)).length);
   const chosen = [];
@@ -86,7 +103,12 @@ function table(columns, items, cells, step = 50) {
   const shown = columns.filter(Boolean);
   const line = (item, at) => {
     const own = cells(item, at);
-    return h("tr", shown.map(([name]) => (name === "name" ? h("th.name", { scope: "row" }, own.name) : h(`td.${name}`, own[name]))));
+    return h(
+      "tr",
+      shown.map(([name]) =>
+        name === "name" ? h("th.name", { scope: "row" }, own.name) : h(`td.${name}`, own[name]),
+      ),
+    );
   };
   const head = shown.map(([name, title, hint]) => h(`th.${name}`, { scope: "col", title: hint }, title));
   const body = h("tbody");
@@ -112,7 +134,9 @@ function paged(parent, items, draw, step) {
 
 // The full width of a set of bars. The wide interval of a tiny group may run over it.
 function widthFor(shares) {
-  return shares.reduce((most, share) => Math.max(most, Math.min(interval(share)[1], 1.6 * rate(share))), 0) || 1;
+  return (
+    shares.reduce((most, share) => Math.max(most, Math.min(interval(share)[1], 1.6 * rate(share))), 0) || 1
+  );
 }
 
 const part = (value, whole) => `${Math.max(0, Math.min(100, (100 * value) / whole)).toFixed(1)}%`;
@@ -129,7 +153,10 @@ function bar(share, width, { whisker = true } = {}) {
 
 // A period with few reviews does not set a chart's scale, as its value may be wild.
 function enoughIn(series) {
-  const totals = series.map((entry) => entry.total).filter(Boolean).sort((a, b) => a - b);
+  const totals = series
+    .map((entry) => entry.total)
+    .filter(Boolean)
+    .sort((a, b) => a - b);
   return Math.min(ENOUGH, totals[totals.length >> 1] / 2);
 }
 
@@ -140,7 +167,10 @@ function sparkline(series, value = rate, floor = 0) {
   const values = points.map(([, own]) => own);
   const [low, high] = [floor ?? Math.min(...values) - 0.2, Math.max(...values)];
   const [first, last] = [points[0][0], points.at(-1)[0]];
-  const placed = points.map(([at, own]) => [3 + (74 * (at - first)) / (last - first), 23 - (20 * (own - low)) / (high - low || 1)]);
+  const placed = points.map(([at, own]) => [
+    3 + (74 * (at - first)) / (last - first),
+    23 - (20 * (own - low)) / (high - low || 1),
+  ]);
   const line = `M${placed.map((point) => point.map((own) => own.toFixed(1))).join("L")}`;
   return h(
     "svg.spark",
@@ -171,30 +201,67 @@ function columns({ series, labels, links, since, value, ends, axis, tick, descri
   const ticks = every ? labels : [labels[0], labels.length > 4 && labels[labels.length >> 1], labels.at(-1)];
   return h(
     `div.chart.${dots ? "dots" : ""}`,
-    h("div.y", [axis[1], (axis[0] + axis[1]) / 2, axis[0]].map((own) => h("span", tick(own)))),
+    h(
+      "div.y",
+      [axis[1], (axis[0] + axis[1]) / 2, axis[0]].map((own) => h("span", tick(own))),
+    ),
     h("div.plot", series.map(column)),
-    h(`div.x.${every ? "every" : ""}`, ticks.map((label) => label && h("span", label))),
+    h(
+      `div.x.${every ? "every" : ""}`,
+      ticks.map((label) => label && h("span", label)),
+    ),
   );
 }
 
 function shareChart(series, labels, links, since) {
   const enough = enoughIn(series);
-  const highest = Math.max(...series.filter((share) => share.total >= enough).map(rate)) || Math.max(...series.map(rate));
-  const top = [0.002, 0.004, 0.01, 0.02, 0.04, 0.06, 0.1, 0.16, 0.2, 0.3, 0.4, 0.6, 0.8].find((own) => own >= 1.2 * highest) ?? 1;
+  const highest =
+    Math.max(...series.filter((share) => share.total >= enough).map(rate)) || Math.max(...series.map(rate));
+  const top =
+    [0.002, 0.004, 0.01, 0.02, 0.04, 0.06, 0.1, 0.16, 0.2, 0.3, 0.4, 0.6, 0.8].find(
+      (own) => own >= 1.2 * highest,
+    ) ?? 1;
   const tick = (own) => `${Number((100 * own).toFixed(1))}%`;
   const describe = (share) => `${number(share.count)} of ${number(share.total)} (${percent(rate(share))})`;
-  return columns({ series, labels, links, since, value: rate, ends: interval, axis: [0, top], tick, describe });
+  return columns({
+    series,
+    labels,
+    links,
+    since,
+    value: rate,
+    ends: interval,
+    axis: [0, top],
+    tick,
+    describe,
+  });
 }
 
 function meanChart(series, labels, links, since) {
-  const ends = (own) => [-Z, Z].map((deviations) => mean(own) + deviations * (Math.sqrt(meanError(own)) || 0));
+  const ends = (own) =>
+    [-Z, Z].map((deviations) => mean(own) + deviations * (Math.sqrt(meanError(own)) || 0));
   const describe = (own) => `${mean(own).toFixed(2)} ${outOf()} in ${counted(own.total, "review")}`;
-  return columns({ series, labels, links, since, value: mean, ends, axis: data.scale, tick: String, describe, dots: true });
+  return columns({
+    series,
+    labels,
+    links,
+    since,
+    value: mean,
+    ends,
+    axis: data.scale,
+    tick: String,
+    describe,
+    dots: true,
+  });
 }
 
 function periodChart(scope, show, series, change, draw = shareChart) {
   const { labels, bounds } = scope.periods;
-  return draw(series, labels, bounds.map((own) => reviewsAt(show, during(own))), change?.since);
+  return draw(
+    series,
+    labels,
+    bounds.map((own) => reviewsAt(show, during(own))),
+    change?.since,
+  );
 }
 
 // "3.1% → 8.0% since Jul 2025", where each figure opens its reviews.
@@ -210,5 +277,8 @@ function changeText(scope, show, change, format = (share) => percent(rate(share)
 
 function changePill(change, risingIsGood) {
   if (!change) return h("span.pill", "No clear change");
-  return h(`span.pill.${change.rising === risingIsGood ? "good" : "bad"}`, change.rising ? "▲ Rising" : "▼ Falling");
+  return h(
+    `span.pill.${change.rising === risingIsGood ? "good" : "bad"}`,
+    change.rising ? "▲ Rising" : "▼ Falling",
+  );
 }

@@ -21,29 +21,61 @@ function selection(scope, show = "") {
   if (kind === "theme" && theme) {
     const marks = (at) => mentions.theme[at] === theme.id && (!SIDES[side] || onSide(at));
     const label = SIDES[side] ? `Theme: ${SIDES[side].name}` : "Theme";
-    return { label, title: theme.name, side, theme, rows: scope.within(theme.sides[side] ?? theme.rows), marks };
+    return {
+      label,
+      title: theme.name,
+      side,
+      theme,
+      rows: scope.within(theme.sides[side] ?? theme.rows),
+      marks,
+    };
   }
   if (kind === "side" && SIDES[side]) {
-    return { title: `Reviews ${SIDES[side].having}`, side, rows: scope.within(data.sides[side]), marks: onSide };
+    return {
+      title: `Reviews ${SIDES[side].having}`,
+      side,
+      rows: scope.within(data.sides[side]),
+      marks: onSide,
+    };
   }
   if (kind === "verdicts" && data.verdicts[side]) {
     const marks = (at) => onSide(at) && mentions.issue[at] === VERDICT;
-    return { title: "Vague remarks, which name nothing to act on", side, rows: scope.within(data.verdicts[side]), marks };
+    return {
+      title: "Vague remarks, which name nothing to act on",
+      side,
+      rows: scope.within(data.verdicts[side]),
+      marks,
+    };
   }
   if (kind === "alone" && SIDES[side]) {
     const marks = (at) => onSide(at) && mentions.issue[at] === ALONE;
-    return { title: `Other ${SIDES[side].name}, in no issue`, side, rows: scope.within(data.alone[side]), marks };
+    return {
+      title: `Other ${SIDES[side].name}, in no issue`,
+      side,
+      rows: scope.within(data.alone[side]),
+      marks,
+    };
   }
   const unhappy = data.scale ? "Low-rated reviews" : "Complaining reviews";
-  const parts = { top: "that raise a top issue", smaller: "that raise only smaller issues", unexplained: "that no issue explains" };
+  const parts = {
+    top: "that raise a top issue",
+    smaller: "that raise only smaller issues",
+    unexplained: "that no issue explains",
+  };
   if (Object.hasOwn(parts, kind)) {
     const rows = scope.explanation(first ? first.split("-") : [])[kind];
     return { title: `${unhappy} ${parts[kind]}`, side: COMPLAINTS, rows };
   }
   if (kind === "low" && data.scale) {
-    return { title: `Reviews rated ${lowLabel()} ${outOf()}`, side: COMPLAINTS, rows: scope.low, among: scope.rated };
+    return {
+      title: `Reviews rated ${lowLabel()} ${outOf()}`,
+      side: COMPLAINTS,
+      rows: scope.low,
+      among: scope.rated,
+    };
   }
-  if (kind === "foreign") return { title: "Texts in a language that the model does not read", rows: scope.foreign, apart: true };
+  if (kind === "foreign")
+    return { title: "Texts in a language that the model does not read", rows: scope.foreign, apart: true };
   if (kind === "rated") return { title: "Reviews with a rating", rows: scope.rated, whole: true };
   return { title: "All reviews", rows: scope.rows, whole: true };
 }
@@ -54,7 +86,9 @@ function searchTerms(query = "") {
 }
 
 function matching(rows, terms) {
-  foldedTexts ??= data.texts.text.map((text, row) => (text === null ? "" : fold(`${text} ${data.texts.id[row]}`)));
+  foldedTexts ??= data.texts.text.map((text, row) =>
+    text === null ? "" : fold(`${text} ${data.texts.id[row]}`),
+  );
   return rows.filter((row) => terms.every((term) => foldedTexts[row].includes(term)));
 }
 
@@ -62,7 +96,10 @@ function matching(rows, terms) {
 function placesOf(row, at) {
   const offset = 6 * (at - data.first[row]);
   const [start, length, ...terms] = data.texts.places[row].slice(offset, offset + 6);
-  return [[start, start + length], ...[0, 2].map((own) => [start + terms[own], start + terms[own] + terms[own + 1]])];
+  return [
+    [start, start + length],
+    ...[0, 2].map((own) => [start + terms[own], start + terms[own] + terms[own + 1]]),
+  ];
 }
 
 const quoteOf = (row, at) => [...data.texts.text[row]].slice(...placesOf(row, at)[0]).join("");
@@ -96,7 +133,9 @@ function highlighted(row, marked, terms) {
   const wrap = (name, content) => (name ? h(name, content) : content);
   const found = (hit, start, end) => wrap(hit && "span.hit", letters.slice(start, end).join(""));
   const strong = (on, start, end) => wrap(on && "b", runs(hits, start, end, found));
-  return runs(sides, 0, letters.length, (side, start, end) => wrap(side >= 0 && `mark.${SIDES[side].name}`, runs(bold, start, end, strong)));
+  return runs(sides, 0, letters.length, (side, start, end) =>
+    wrap(side >= 0 && `mark.${SIDES[side].name}`, runs(bold, start, end, strong)),
+  );
 }
 
 function factsOf(row) {
@@ -112,7 +151,8 @@ function factsOf(row) {
   };
 }
 
-const issuesOf = (row) => [...new Set(mentionsOf(row).map((at) => data.issues[data.mentions.issue[at]]))].filter(Boolean);
+const issuesOf = (row) =>
+  [...new Set(mentionsOf(row).map((at) => data.issues[data.mentions.issue[at]]))].filter(Boolean);
 
 function reviewItem(row, chosen, terms) {
   const facts = factsOf(row);
@@ -123,25 +163,46 @@ function reviewItem(row, chosen, terms) {
     data.sources.length > 1 && facts.source,
     facts.id ? `id ${facts.id}` : `row ${facts.row}`,
   ];
-  const tag = (issue) => h(`a.tag.${SIDES[issue.side].name}`, { href: reviewsAt(`issue:${issue.id}`) }, words(issue.name));
+  const tag = (issue) =>
+    h(`a.tag.${SIDES[issue.side].name}`, { href: reviewsAt(`issue:${issue.id}`) }, words(issue.name));
   return h(
     "li.review",
     h(
       "p.about",
-      isRated(row) && h(`span.rating.${isLow(row) ? "low" : ""}`, `★ ${Number(facts.rating.toFixed(1))} ${outOf()}`),
+      isRated(row) &&
+        h(`span.rating.${isLow(row) ? "low" : ""}`, `★ ${Number(facts.rating.toFixed(1))} ${outOf()}`),
       about.filter(Boolean).map((fact) => h("span", words(fact))),
     ),
-    h("p.text", { dir: "auto", lang: facts.language || null }, highlighted(row, mentionsOf(row).filter(chosen.marks ?? (() => true)), terms)),
-    h("p.tags", issuesOf(row).filter((issue) => issue !== chosen.issue).map(tag)),
+    h(
+      "p.text",
+      { dir: "auto", lang: facts.language || null },
+      highlighted(row, mentionsOf(row).filter(chosen.marks ?? (() => true)), terms),
+    ),
+    h(
+      "p.tags",
+      issuesOf(row)
+        .filter((issue) => issue !== chosen.issue)
+        .map(tag),
+    ),
   );
 }
 
 function csvOf(rows, marks = () => true) {
-  const cell = (value) => (typeof value === "number" ? value : `"${FORMULA.test(value) ? "'" : ""}${value.replaceAll('"', '""')}"`);
+  const cell = (value) =>
+    typeof value === "number" ? value : `"${FORMULA.test(value) ? "'" : ""}${value.replaceAll('"', '""')}"`;
   const line = (row) => {
-    const quotes = new Set(mentionsOf(row).filter(marks).map((at) => quoteOf(row, at)));
+    const quotes = new Set(
+      mentionsOf(row)
+        .filter(marks)
+        .map((at) => quoteOf(row, at)),
+    );
     const issues = issuesOf(row).map((issue) => issue.name);
-    return [...Object.values(factsOf(row)), issues.join("; "), [...quotes].join(" | "), data.texts.text[row]].map(cell);
+    return [
+      ...Object.values(factsOf(row)),
+      issues.join("; "),
+      [...quotes].join(" | "),
+      data.texts.text[row],
+    ].map(cell);
   };
   const head = "source,row,id,date,product,rating,language,issues,quotes,text";
   // Without the byte-order mark, Excel takes UTF-8 for the system's code page.
@@ -150,7 +211,12 @@ function csvOf(rows, marks = () => true) {
 
 function save(rows, chosen) {
   const href = URL.createObjectURL(new Blob([csvOf(rows, chosen.marks)], { type: "text/csv" }));
-  const name = chosen.title.toLowerCase().match(/[\p{L}\p{N}]+/gu)?.join("-").slice(0, 60) ?? "reviews";
+  const name =
+    chosen.title
+      .toLowerCase()
+      .match(/[\p{L}\p{N}]+/gu)
+      ?.join("-")
+      .slice(0, 60) ?? "reviews";
   h("a", { href, download: `${name}.csv` }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
@@ -164,10 +230,17 @@ function reviewList(chosen, terms) {
     "section.card.list",
     h(
       "header",
-      h("h2", sampled ? `A sample: ${number(rows.length)} of ${counted(chosen.rows.length, "review")}` : counted(rows.length, "review")),
+      h(
+        "h2",
+        sampled
+          ? `A sample: ${number(rows.length)} of ${counted(chosen.rows.length, "review")}`
+          : counted(rows.length, "review"),
+      ),
       rows.length > 0 && h("button", { type: "button", onclick: () => save(rows, chosen) }, "Save as CSV"),
     ),
-    rows.length ? [list, paged(list, rows, (row) => reviewItem(row, chosen, terms), 25)] : h("p.quiet", "No review matches."),
+    rows.length
+      ? [list, paged(list, rows, (row) => reviewItem(row, chosen, terms), 25)]
+      : h("p.quiet", "No review matches."),
   );
 }
 
@@ -184,9 +257,15 @@ function commonIssues(scope, chosen) {
   const top = [...own].sort(([a, one], [b, other]) => other.size - one.size || a.id - b.id).slice(0, 8);
   const item = ([issue, rows]) => {
     const href = reviewsAt(state.show, { q: state.q, with: issue.id + 1 });
-    return h(`li.${SIDES[issue.side].name}`, h("a", { href }, h("span", words(issue.name)), h("b", number(rows.size))));
+    return h(
+      `li.${SIDES[issue.side].name}`,
+      h("a", { href }, h("span", words(issue.name)), h("b", number(rows.size))),
+    );
   };
-  return top.length > 0 && card("common", chosen.issue ? "Raised with it" : "Issues in these reviews", null, h("ul", top.map(item)));
+  return (
+    top.length > 0 &&
+    card("common", chosen.issue ? "Raised with it" : "Issues in these reviews", null, h("ul", top.map(item)))
+  );
 }
 
 function breakdowns(scope, chosen, change) {
@@ -200,10 +279,19 @@ function breakdowns(scope, chosen, change) {
   }
   if (shares("rating").filter((share) => share.total).length > 1 && !chosen.among) {
     const links = data.bands.map((start) => reviewsAt(show, { ...kept, rating: String(start) }));
-    cards.push(card("by-rating", "Share of reviews by rating", null, shareChart(shares("rating"), data.bands.map(bandLabel), links)));
+    cards.push(
+      card(
+        "by-rating",
+        "Share of reviews by rating",
+        null,
+        shareChart(shares("rating"), data.bands.map(bandLabel), links),
+      ),
+    );
   }
   if (shares("product").filter((share) => share.total).length > 1) {
-    cards.push(card("by-product", `By ${data.productColumn}`, null, productTable(shares("product"), show, kept, 6)));
+    cards.push(
+      card("by-product", `By ${data.productColumn}`, null, productTable(shares("product"), show, kept, 6)),
+    );
   }
   return cards;
 }
@@ -216,10 +304,21 @@ function summaryOf(scope, chosen, entry) {
   return h(
     "dl.figures",
     figure("count", number(chosen.rows.length), chosen.rows.length === 1 ? "review" : "reviews"),
-    !chosen.apart && !chosen.whole && figure("share", percent(rate(share)), `of ${number(share.total)} (${intervalText(share)})`),
-    ratings.total > 0 && figure("mean", [mean(ratings).toFixed(2), h("small", ` ${outOf()}`)], "their mean rating"),
-    !chosen.apart && !chosen.whole && effect !== null && figure("effect", signed(effect, 2), "effect on the mean rating"),
-    trend && figure("change", changePill(entry.change, chosen.side === PRAISE), changeText(scope, state.show, trend)),
+    !chosen.apart &&
+      !chosen.whole &&
+      figure("share", percent(rate(share)), `of ${number(share.total)} (${intervalText(share)})`),
+    ratings.total > 0 &&
+      figure("mean", [mean(ratings).toFixed(2), h("small", ` ${outOf()}`)], "their mean rating"),
+    !chosen.apart &&
+      !chosen.whole &&
+      effect !== null &&
+      figure("effect", signed(effect, 2), "effect on the mean rating"),
+    trend &&
+      figure(
+        "change",
+        changePill(entry.change, chosen.side === PRAISE),
+        changeText(scope, state.show, trend),
+      ),
   );
 }
 
@@ -232,10 +331,15 @@ function reviewsView(scope) {
     chosen.rows = chosen.rows.filter((row) => mentionsOf(row).some(raises));
   }
   if (terms.length) chosen.rows = matching(chosen.rows, terms);
-  const entry = chosen.issue && !narrowed ? scope.findings(chosen.side).find(({ issue }) => issue === chosen.issue) : null;
+  const entry =
+    chosen.issue && !narrowed
+      ? scope.findings(chosen.side).find(({ issue }) => issue === chosen.issue)
+      : null;
   if (narrowed && chosen.whole) Object.assign(chosen, { whole: false, title: "Reviews" });
   const charted = chosen.rows.length > 0 && !chosen.apart;
-  const aside = charted ? [!chosen.whole && breakdowns(scope, chosen, entry?.change), !other && commonIssues(scope, chosen)] : [];
+  const aside = charted
+    ? [!chosen.whole && breakdowns(scope, chosen, entry?.change), !other && commonIssues(scope, chosen)]
+    : [];
   return h(
     `div.detail.${SIDES[chosen.side]?.name ?? "plain"}`,
     h(
@@ -243,10 +347,17 @@ function reviewsView(scope) {
       h(
         "div",
         chosen.label && h("p.label", chosen.label, chosen.issue?.new && h("span.pill.new", "New")),
-        h("h2", words(chosen.title), other && [" · with “", words(other.name), "”"], terms.length > 0 && [" · containing “", words(state.q.trim()), "”"]),
+        h(
+          "h2",
+          words(chosen.title),
+          other && [" · with “", words(other.name), "”"],
+          terms.length > 0 && [" · containing “", words(state.q.trim()), "”"],
+        ),
         chosen.issue && h("p.quiet", otherWords(chosen.issue, 3)),
         chosen.theme && !data.byCategory && h("p.quiet", "Covers: ", words(chosen.theme.terms.join(", "))),
-        terms.length > 0 && data.textless > 0 && h("p.quiet", "Only the sampled texts were searched, so these figures are too low."),
+        terms.length > 0 &&
+          data.textless > 0 &&
+          h("p.quiet", "Only the sampled texts were searched, so these figures are too low."),
       ),
       summaryOf(scope, chosen, entry),
     ),

@@ -30,7 +30,8 @@ const meanError = ({ total, sum, squares }) => Math.max(squares - sum ** 2 / tot
 
 const logFactorials = [0];
 function logChoose(total, count) {
-  while (logFactorials.length <= total) logFactorials.push(logFactorials.at(-1) + Math.log(logFactorials.length));
+  while (logFactorials.length <= total)
+    logFactorials.push(logFactorials.at(-1) + Math.log(logFactorials.length));
   return logFactorials[total] - logFactorials[count] - logFactorials[total - count];
 }
 

@@ -1,11 +1,11 @@
-// The overview, and the views by issue, by theme and by product.
+// The overview, and the views by issue and by theme.
 
 const TOP = 10;
 const TOP_ASIDE = 5;
-const SMALL_PRODUCT = 10;
 
 const issueKey = (issue) => `issue:${issue.id}`;
-const issueLink = (issue) => h("a.issue", { href: reviewsAt(issueKey(issue)), title: issue.name }, words(issue.name));
+const issueLink = (issue) =>
+  h("a.issue", { href: reviewsAt(issueKey(issue)), title: issue.name }, words(issue.name));
 
 // The page's overall measures, each with its surest change or else its two halves.
 function measures(scope) {
@@ -25,12 +25,18 @@ function measures(scope) {
     format: (own) => mean(own).toFixed(2),
     isMean: true,
   });
-  const list = scope.rated.length ? [rating(), share("low", `Rated ${lowLabel()} ${outOf()}`, scope.low, scope.rated)] : [];
+  const list = scope.rated.length
+    ? [rating(), share("low", `Rated ${lowLabel()} ${outOf()}`, scope.low, scope.rated)]
+    : [];
   list.push(share(`side:${COMPLAINTS}`, "With a complaint", complaining));
   for (const side of scope.rated.length ? [] : [REQUESTS, PRAISE]) {
-    list.push({ ...share(`side:${side}`, `W${SIDES[side].having.slice(1)}`, scope.within(data.sides[side])), side });
+    list.push({
+      ...share(`side:${side}`, `W${SIDES[side].having.slice(1)}`, scope.within(data.sides[side])),
+      side,
+    });
   }
-  for (const own of list) own.trials = own.isMean ? changeTrials(own.series, mean, chanceMeansDiffer) : changeTrials(own.series);
+  for (const own of list)
+    own.trials = own.isMean ? changeTrials(own.series, mean, chanceMeansDiffer) : changeTrials(own.series);
   const passed = beyondNoise(list.flatMap((own) => own.trials));
   for (const own of list) own.change = surestChange(passed.filter((trial) => own.trials.includes(trial)));
   return list;
@@ -45,13 +51,25 @@ function tile(scope, measure) {
   return h(
     `section.card.tile.${lookOf(measure)}`,
     h("header", h("h2", title), shown && mark),
-    h("p.figure", opening(key, [format(whole), isMean && h("small", ` ${outOf()}`)]), isMean ? sparkline(series, mean, null) : sparkline(series)),
-    h("p.quiet", shown ? changeText(scope, key, shown, format) : opening(key, counted(whole.count ?? whole.total, "review"))),
+    h(
+      "p.figure",
+      opening(key, [format(whole), isMean && h("small", ` ${outOf()}`)]),
+      isMean ? sparkline(series, mean, null) : sparkline(series),
+    ),
+    h(
+      "p.quiet",
+      shown
+        ? changeText(scope, key, shown, format)
+        : opening(key, counted(whole.count ?? whole.total, "review")),
+    ),
   );
 }
 
 function explainedTile(scope) {
-  const top = scope.findings(COMPLAINTS).slice(0, TOP).map(({ issue }) => issue.id);
+  const top = scope
+    .findings(COMPLAINTS)
+    .slice(0, TOP)
+    .map(({ issue }) => issue.id);
   const parts = scope.explanation(top);
   const total = scope.unhappy().length;
   const key = (name) => (name === "unexplained" ? name : `${name}:${top.join("-")}`);
@@ -65,7 +83,11 @@ function explainedTile(scope) {
       opening(key("top"), percent(parts.top.length / total)),
       h("small", "of ", opening(data.scale ? "low" : `side:${COMPLAINTS}`, counted(total, noun))),
     ),
-    h("p.stack", { "aria-hidden": true }, Object.entries(parts).map(([name, rows]) => h(`i.${name}`, { style: `flex:${rows.length}` }))),
+    h(
+      "p.stack",
+      { "aria-hidden": true },
+      Object.entries(parts).map(([name, rows]) => h(`i.${name}`, { style: `flex:${rows.length}` })),
+    ),
     h(
       "p.quiet",
       opening(key("smaller"), `${number(parts.smaller.length)} by smaller issues`),
@@ -110,7 +132,12 @@ function issueTable(scope, side, entries) {
       count: opening(key, number(rows.length)),
       bar: bar(share, width),
       share: opening(key, percent(rate(share))),
-      trend: h("a", { href: reviewsAt(key), title: note, tabindex: -1 }, sparkline(scope.by("period", rows)), change && changePill(change, side === PRAISE)),
+      trend: h(
+        "a",
+        { href: reviewsAt(key), title: note, tabindex: -1 },
+        sparkline(scope.by("period", rows)),
+        change && changePill(change, side === PRAISE),
+      ),
       effect: effect === null ? "–" : opening(key, signed(effect, 2)),
     };
   });
@@ -119,13 +146,25 @@ function issueTable(scope, side, entries) {
 function issueFooter(scope, side, shown) {
   const entries = scope.findings(side);
   const verdicts = scope.within(data.verdicts[side]).length;
-  const notable = entries.slice(shown).filter(({ issue, change }) => side === COMPLAINTS && (change?.rising || issue.new));
-  const further = ({ issue, change }, at) => [at > 0 && " · ", issueLink(issue), change?.rising ? " ▲ rising" : " (new)"];
+  const notable = entries
+    .slice(shown)
+    .filter(({ issue, change }) => side === COMPLAINTS && (change?.rising || issue.new));
+  const further = ({ issue, change }, at) => [
+    at > 0 && " · ",
+    issueLink(issue),
+    change?.rising ? " ▲ rising" : " (new)",
+  ];
   return h(
     "footer.quiet",
     notable.length > 0 && h("p.further", "Further down: ", notable.slice(0, 3).map(further)),
-    entries.length > shown && h("a.all", { href: address({ view: "issues", side: SIDES[side].name }) }, `All ${number(entries.length)} →`),
-    verdicts > 0 && h("span", "Not ranked: vague remarks in ", opening(`verdicts:${side}`, counted(verdicts, "review"))),
+    entries.length > shown &&
+      h(
+        "a.all",
+        { href: address({ view: "issues", side: SIDES[side].name }) },
+        `All ${number(entries.length)} →`,
+      ),
+    verdicts > 0 &&
+      h("span", "Not ranked: vague remarks in ", opening(`verdicts:${side}`, counted(verdicts, "review"))),
   );
 }
 
@@ -133,17 +172,50 @@ function issueFooter(scope, side, shown) {
 function singlePoints(scope, side, room) {
   if (!scope.within(data.sides[side]).length) return h("p.quiet.none", `No review ${SIDES[side].having}.`);
   const { rows, marks } = selection(scope, `alone:${side}`);
-  const quotes = rows.filter(hasText).slice(0, room).flatMap((row) => mentionsOf(row).filter(marks).map((at) => quoteOf(row, at)));
+  const quotes = rows
+    .filter(hasText)
+    .slice(0, room)
+    .flatMap((row) =>
+      mentionsOf(row)
+        .filter(marks)
+        .map((at) => quoteOf(row, at)),
+    );
   const shown = [...new Set(quotes)].filter(Boolean).slice(0, room);
-  const title = h("p.quiet", "In no issue: points of ", opening(`alone:${side}`, counted(rows.length, "review")));
-  return shown.length > 0 && h("div.single", title, h("ul", shown.map((quote) => h("li", h("q", words(quote))))));
+  const title = h(
+    "p.quiet",
+    "In no issue: points of ",
+    opening(`alone:${side}`, counted(rows.length, "review")),
+  );
+  return (
+    shown.length > 0 &&
+    h(
+      "div.single",
+      title,
+      h(
+        "ul",
+        shown.map((quote) => h("li", h("q", words(quote)))),
+      ),
+    )
+  );
 }
 
 function issueCard(scope, side, shown) {
   const entries = scope.findings(side).slice(0, shown);
-  const content = [entries.length > 0 && issueTable(scope, side, entries), singlePoints(scope, side, shown > TOP ? TOP : TOP - entries.length)];
-  const note = opening(`side:${side}`, `${counted(scope.within(data.sides[side]).length, "review")} ${SIDES[side].having}`);
-  return card(`ranking.${SIDES[side].name}`, SIDES[side].title, note, content, issueFooter(scope, side, shown));
+  const content = [
+    entries.length > 0 && issueTable(scope, side, entries),
+    singlePoints(scope, side, shown > TOP ? TOP : TOP - entries.length),
+  ];
+  const note = opening(
+    `side:${side}`,
+    `${counted(scope.within(data.sides[side]).length, "review")} ${SIDES[side].having}`,
+  );
+  return card(
+    `ranking.${SIDES[side].name}`,
+    SIDES[side].title,
+    note,
+    content,
+    issueFooter(scope, side, shown),
+  );
 }
 
 function briefCard(scope, side) {
@@ -154,9 +226,23 @@ function briefCard(scope, side) {
     count: opening(issueKey(issue), number(rows.length)),
     share: opening(issueKey(issue), percent(rate(scope.share(rows)))),
   });
-  const heads = [["name", "Issue"], entries.some((entry) => entry.change) && ["flag", "Trend"], ["count", "Reviews"], ["share", "Share"]];
-  const content = [entries.length > 0 && table(heads, entries, cells), singlePoints(scope, side, TOP_ASIDE - entries.length)];
-  return card(`ranking.brief.${SIDES[side].name}`, SIDES[side].title, null, content, issueFooter(scope, side, TOP_ASIDE));
+  const heads = [
+    ["name", "Issue"],
+    entries.some((entry) => entry.change) && ["flag", "Trend"],
+    ["count", "Reviews"],
+    ["share", "Share"],
+  ];
+  const content = [
+    entries.length > 0 && table(heads, entries, cells),
+    singlePoints(scope, side, TOP_ASIDE - entries.length),
+  ];
+  return card(
+    `ranking.brief.${SIDES[side].name}`,
+    SIDES[side].title,
+    null,
+    content,
+    issueFooter(scope, side, TOP_ASIDE),
+  );
 }
 
 function overview(scope) {
@@ -166,30 +252,53 @@ function overview(scope) {
     return card(lookOf(own), own.title, `by ${scope.periods.unit}`, drawn);
   };
   return [
-    h("div.tiles", overall.map((own) => tile(scope, own)), explainedTile(scope)),
-    h("div.rankings", issueCard(scope, COMPLAINTS, TOP), h("div", briefCard(scope, REQUESTS), briefCard(scope, PRAISE))),
+    h(
+      "div.tiles",
+      overall.map((own) => tile(scope, own)),
+      explainedTile(scope),
+    ),
+    h(
+      "div.rankings",
+      issueCard(scope, COMPLAINTS, TOP),
+      h("div", briefCard(scope, REQUESTS), briefCard(scope, PRAISE)),
+    ),
     scope.hasTrend && h("div.charts", overall.map(chart)),
   ];
 }
 
 function issuesView(scope) {
-  const side = Math.max(0, SIDES.slice(0, NEUTRAL).findIndex(({ name }) => name === state.side));
-  const tab = ({ name, title }, at) => h("a", { href: address({ view: "issues", side: name }), "aria-current": at === side && "true" }, title);
-  return [h("nav.switch", { "aria-label": "Kind of issue" }, SIDES.slice(0, NEUTRAL).map(tab)), issueCard(scope, side, Infinity)];
+  const side = Math.max(
+    0,
+    SIDES.slice(0, NEUTRAL).findIndex(({ name }) => name === state.side),
+  );
+  const tab = ({ name, title }, at) =>
+    h("a", { href: address({ view: "issues", side: name }), "aria-current": at === side && "true" }, title);
+  return [
+    h("nav.switch", { "aria-label": "Kind of issue" }, SIDES.slice(0, NEUTRAL).map(tab)),
+    issueCard(scope, side, Infinity),
+  ];
 }
 
 function themesView(scope) {
   const entries = data.themes
-    .map((theme) => ({ theme, total: scope.within(theme.rows).length, counts: theme.sides.map((rows) => scope.within(rows).length) }))
+    .map((theme) => ({
+      theme,
+      total: scope.within(theme.rows).length,
+      counts: theme.sides.map((rows) => scope.within(rows).length),
+    }))
     .filter((entry) => entry.total)
     .sort((a, b) => b.total - a.total || a.theme.id - b.theme.id);
   const widest = entries.reduce((most, { counts }) => Math.max(most, counts[COMPLAINTS], counts[PRAISE]), 1);
   const cells = ({ theme, total, counts }) => {
     const count = (side) => (counts[side] ? opening(`theme:${theme.id}:${side}`, number(counts[side])) : "–");
-    const half = (side) => h(`span.${SIDES[side].name}`, h("i", { style: `width:${part(counts[side], widest)}` }));
+    const half = (side) =>
+      h(`span.${SIDES[side].name}`, h("i", { style: `width:${part(counts[side], widest)}` }));
     const others = theme.terms.filter((term) => fold(term) !== fold(theme.name));
     return {
-      name: [h("div.line", h("a.issue", { href: reviewsAt(`theme:${theme.id}`) }, words(theme.name))), h("div.line.quiet", h("span", words(others.join(", "))))],
+      name: [
+        h("div.line", h("a.issue", { href: reviewsAt(`theme:${theme.id}`) }, words(theme.name))),
+        h("div.line.quiet", h("span", words(others.join(", ")))),
+      ],
       total: opening(`theme:${theme.id}`, number(total)),
       against: count(COMPLAINTS),
       balance: h("span.halves", half(COMPLAINTS), half(PRAISE)),
@@ -197,105 +306,18 @@ function themesView(scope) {
       asked: count(REQUESTS),
     };
   };
-  const heads = [["name", "Theme"], ["total", "Reviews"], ["against", "Complaints"], ["balance", h("span.unseen", "Balance")], ["liked", "Praise"], ["asked", "Requests"]];
-  return card("themes", "What they talk about", counted(entries.length, "theme"), entries.length ? table(heads, entries, cells) : h("p.quiet", "None."));
-}
-
-// Products by share. One with few reviews comes after the others, as its share says little.
-function productTable(shares, show, kept, step) {
-  const isSmall = ({ share }) => share.total < SMALL_PRODUCT;
-  const entries = shares
-    .map((share, at) => ({ share, product: data.products[at] }))
-    .filter(({ share }) => share.total)
-    .sort((a, b) => isSmall(a) - isSmall(b) || rate(b.share) - rate(a.share) || b.share.total - a.share.total);
-  const large = entries.filter((entry) => !isSmall(entry));
-  const width = widthFor((large.length ? large : entries).map(({ share }) => share));
-  const heads = [["name", words(data.productColumn)], ["bar", h("span.unseen", "Bar")], ["share", "Share"], ["ends", "95% interval"], ["of", "Reviews"]];
-  const cells = ({ share, product }) => ({
-    name: h("div.line", h(`a.issue.${product === state.product ? "chosen" : ""}`, { href: address({ product }), title: product }, words(product))),
-    bar: bar(share, width),
-    share: opening(show, percent(rate(share)), { ...kept, product }),
-    ends: intervalText(share),
-    of: [opening(show, number(share.count), { ...kept, product }), " of ", opening(show === "low" ? "rated" : "", number(share.total), { product })],
-  });
-  return table(heads, entries, cells, step);
-}
-
-// A menu that sets `name` in the address. Its `options` are [value, text].
-function menu(name, label, options, value) {
-  const onchange = (event) => go({ ...state, [name]: event.target.value });
-  const select = h("select", { id: `choose-${name}`, onchange }, options.map(([own, text]) => h("option", { value: own }, text)));
-  select.value = value;
-  return h("label.menu", h("span", label), select);
-}
-
-function comparison(filters, names) {
-  const scopes = names.map((product) => new Scope({ ...filters, product }));
-  const entries = [
-    ...(scopes.every((own) => own.rated.length) ? [{ key: "low", name: `Rated ${lowLabel()} ${outOf()}`, shares: scopes.map((own) => own.share(own.low, own.rated)) }] : []),
-    { key: `side:${COMPLAINTS}`, name: "With a complaint", shares: scopes.map((own) => own.share(own.within(data.sides[COMPLAINTS]))) },
+  const heads = [
+    ["name", "Theme"],
+    ["total", "Reviews"],
+    ["against", "Complaints"],
+    ["balance", h("span.unseen", "Balance")],
+    ["liked", "Praise"],
+    ["asked", "Requests"],
   ];
-  const issues = data.issues
-    .map((issue) => ({ issue, key: issueKey(issue), name: issue.name, shares: scopes.map((own) => own.share(own.within(issue.rows))) }))
-    .filter(({ shares }) => pooled(shares).count);
-  const trials = [...entries, ...issues].filter(({ shares }) => pooled(shares).count >= FEWEST);
-  for (const entry of trials) entry.chance = chanceDifferent(...entry.shares);
-  const differing = new Set(beyondNoise(trials));
-  const highest = ({ shares }) => Math.max(...shares.map(rate));
-  const section = (title, own, look) => {
-    const width = widthFor(own.flatMap(({ shares }) => shares));
-    const cells = (entry) => {
-      const side = (at) => {
-        const [share, product] = [entry.shares[at], names[at]];
-        const higher = differing.has(entry) && rate(share) === highest(entry);
-        const figure = opening(entry.key, [h("b", percent(rate(share))), ` (${intervalText(share)})`], { product });
-        return h("div.pair", bar(share, width), figure, higher && h("span.pill.higher", "◆ Higher"));
-      };
-      return { name: h("div.line", h("span", { title: entry.name }, words(entry.name))), one: side(0), other: side(1) };
-    };
-    return own.length > 0 && h(`div.${look}`, table([["name", title], ["one", words(names[0])], ["other", words(names[1])]], own, cells, TOP));
-  };
-  const about = (own, at) => [
-    at > 0 && " · ",
-    words(names[at]),
-    ": ",
-    opening("", counted(own.rows.length, "review"), { product: names[at] }),
-    own.rated.length > 0 && `, mean ${mean(own.ratings).toFixed(2)} ${outOf()}`,
-  ];
-  const ofSide = (side) => issues.filter(({ issue }) => issue.side === side).sort((a, b) => highest(b) - highest(a));
-  return [
-    h("p.quiet", scopes.map(about)),
-    section("Overall", entries, "complaints"),
-    [COMPLAINTS, REQUESTS, PRAISE].map((side) => section(SIDES[side].title, ofSide(side), SIDES[side].name)),
-  ];
-}
-
-// This view sets products side by side, so a chosen product is marked and compared, and hides no other.
-function productsView(filtered) {
-  const scope = state.product ? new Scope({ ...filtered.filters, product: "" }) : filtered;
-  const options = [
-    [`side:${COMPLAINTS}`, "With a complaint"],
-    ...(data.scale ? [["low", `Rated ${lowLabel()} ${outOf()}`]] : []),
-    ...data.issues.map((issue) => [issueKey(issue), `${SIDES[issue.side].one}: ${issue.name}`]),
-  ];
-  const show = options.some(([key]) => key === state.show) ? state.show : options[0][0];
-  const chosen = selection(scope, show);
-  const sizes = scope.by("product", []);
-  const present = data.products.filter((_, at) => sizes[at].total);
-  const one = [state.one, state.product, ...present].find((name) => present.includes(name));
-  const other = [state.other, ...present.filter((name) => name !== one)].find((name) => present.includes(name));
-  const names = present.map((name) => [name, name]);
-  return [
-    h(
-      `section.card.products.${SIDES[chosen.side].name}`,
-      h("header", h("h2", "Ranked by share"), menu("show", "Share of reviews", options, show)),
-      productTable(scope.by("product", chosen.rows, chosen.among), show, {}, 15),
-    ),
-    other !== undefined &&
-      h(
-        "section.card.compare",
-        h("header", h("h2", "Two compared"), menu("one", "Compare", names, one), menu("other", "with", names, other)),
-        comparison(scope.filters, [one, other]),
-      ),
-  ];
+  return card(
+    "themes",
+    "What they talk about",
+    counted(entries.length, "theme"),
+    entries.length ? table(heads, entries, cells) : h("p.quiet", "None."),
+  );
 }
