@@ -220,3 +220,13 @@ def test_an_input_is_no_destination_under_any_name(tmp_path, link):
     link(tmp_path / "in.csv", tmp_path / "out.csv")
     with pytest.raises(InputError, match="would overwrite"):
         check_destination(tmp_path / "out.csv", [tmp_path / "in.csv"])
+
+
+def test_a_title_above_a_sheet_of_results_is_passed_over(tmp_path):
+    path = tmp_path / "results.xlsx"
+    write_results(path, lambda: [Record(Document("Good tea."), "a.csv", 1, "m")])
+    book = openpyxl.load_workbook(path)
+    book.active.insert_rows(1)
+    book.active["A1"] = "Checked in March"
+    book.save(path)
+    assert [record.document.text for record in read_results(path)] == ["Good tea."]

@@ -20,7 +20,8 @@ def decode_lines(stream: BinaryIO, start: bytes, name: str, encoding: str | None
     if encoding is None:
         import chardet
 
-        encoding = chardet.detect(start, include_encodings=_USUAL)["encoding"]
+        # A terminal's colour codes would make a small file look binary.
+        encoding = chardet.detect(start.replace(b"\x1b", b" "), include_encodings=_USUAL)["encoding"]
         if encoding is None:
             raise InputError(f"{name} is not a text file. Save it as CSV or XLSX, or give --encoding.")
         if encoding == "ascii":

@@ -130,6 +130,8 @@ def read_xlsx_rows(book: "Workbook") -> Iterator[Row]:
     for sheet in [s for s in book.sheets if re.fullmatch(r"results( \d+)?", s)] or book.sheets[:1]:
         grid = (cells for cells in book.cells(sheet) if not cells.blank)
         header = next(grid, None)
+        while header and header.values[1:] and sum(map(bool, header.values)) == 1:  # A title.
+            header = next(grid, None)
         names = [unspell(name) for name in header.values] if header else []
         for number, cells in enumerate(grid, 1):
             values = dict(zip(names, map(restored, cells.values), strict=True))
