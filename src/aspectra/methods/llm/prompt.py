@@ -71,7 +71,10 @@ WORDING = (_FINDING, _JUDGING, _DATA, _LIKE_EXAMPLES, CATEGORIES)
 
 _CONTEXT = 40
 _LONGEST_EXAMPLE = 1500
-_TERM = {"type": ["string", "null"]}
+# A small model may never close a string or a list by itself, so the schema bounds both.
+_WORDS = {"type": "string", "maxLength": 100}
+_NULL = {"type": "null"}
+_TERM = {"anyOf": [_WORDS, _NULL]}
 
 
 class Request(NamedTuple):
@@ -124,8 +127,8 @@ def to_find(text: str, categories: Described, examples: Sequence[Example]) -> Re
     mention = _object(
         aspect=_TERM, opinion=_TERM, kind={"type": "string", "enum": KINDS}, **_verdict(categories)
     )
-    # The bound stops a small model that repeats itself. It takes few values, as servers compile each schema.
-    most = 2 ** (len(WORD.findall(text)) // 2 + 2).bit_length()
+    # Over one for every two words or marks, and a power of two, as servers compile each new schema.
+    most = max(4, 2 ** (len(WORD.findall(text)) // 2).bit_length())
     schema = _object(mentions={"type": "array", "items": mention, "maxItems": most})
     return Request(_messages(_FINDING, categories, turns, _review(text)), schema)
 
@@ -139,7 +142,7 @@ def to_judge(
         labels = _with_aspects(example)
         shown = [_shown(mention, categories, without=("opinion", "kind")) for mention in labels.values()]
         turns.append((_review(example.text, list(labels)), _numbered(shown)))
-    verdict = _object(aspect={"type": "string"}, **_verdict(categories))
+    verdict = _object(aspect=_WORDS, **_verdict(categories))
     schema = _object(**_numbered([verdict] * len(aspects)))
     return Request(_messages(_JUDGING, categories, turns, _review(text, aspects)), schema)
 
@@ -187,7 +190,7 @@ def _shown(mention: Mention, categories: Described, without: Sequence[str] = ())
 
 
 def _verdict(categories: Described) -> dict[str, Any]:
-    category = {"anyOf": [{"type": "string", "enum": list(categories)}, {"type": "null"}]}
+    category = {"anyOf": [{"type": "string", "enum": list(categories)}, _NULL]}
     return {"sentiment": {"type": "string", "enum": SENTIMENTS}} | (
         {"category": category} if categories else {}
     )
