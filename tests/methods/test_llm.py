@@ -414,8 +414,9 @@ def test_a_killed_run_resumes_without_paying_twice(server, folder):
     server.reply, reached = reply, threading.Event()
     arguments = ["analyze", "reviews.csv", *server.flags, "--threads", "2", "-o", "out.jsonl"]
     with subprocess.Popen([sys.executable, "-m", "aspectra", *arguments]) as process:
-        assert reached.wait(60)
+        stuck = reached.wait(60)
         process.kill()
+    assert stuck
     server.reply, server.reviews = cold_soup, []
     result = run(*arguments)
     assert sorted(int(review.split()[1]) for review in server.reviews) == [10, *range(15, 30)]
@@ -426,7 +427,7 @@ def test_a_killed_run_resumes_without_paying_twice(server, folder):
     assert not list((folder / "cache" / "llm").iterdir())
 
 
-@pytest.mark.parametrize(("down", "code"), [(range(5, 8), 0), (range(5, 30), 2)])
+@pytest.mark.parametrize(("down", "code"), [(range(5, 8), 0), (range(10, 30), 2)])
 def test_after_failures_the_same_command_asks_only_for_those(server, folder, down, code):
     server.reply = lambda q: failing(500) if int(q["review"].split()[1]) in down else cold_soup(q)
     arguments = "analyze", "reviews.csv", *server.flags, "-o", "out.jsonl"
@@ -435,6 +436,8 @@ def test_after_failures_the_same_command_asks_only_for_those(server, folder, dow
     assert ("20 texts in a row failed" in result.stderr) == bool(code)
     server.reply, server.reviews = cold_soup, []
     assert run(*arguments, "--llm-timeout", 600).exit_code == 0
+    if code:  # The rows that failed before the last block were written as errors, so it takes one more run.
+        assert run(*arguments).exit_code == 0
     assert sorted(int(review.split()[1]) for review in server.reviews) == list(down)
     assert [row["status"] for row in rows_of(folder / "out.jsonl")] == ["ok"] * 30
 
@@ -467,7 +470,7 @@ ANSWERS = {
 
 def labels_in(path):
     return {
-        e.text: [(m.aspect.start, m.opinion.text, m.category, m.sentiment) for m in e.mentions]
+        e.text: [(m.aspect.start, m.opinion.text, m.kind, m.category, m.sentiment) for m in e.mentions]
         for e in load_corpus(path).examples
     }
 
@@ -486,8 +489,8 @@ def labelled(server, folder):
 @pytest.mark.parametrize("name", ["labels.jsonl", "labels.csv", "labels.xlsx"])
 def test_its_results_are_labels(labelled, name):
     assert labels_in(labelled(name)) == {
-        "Soup was fine. Soup came cold.": [(15, "came cold", "quality", "negative")],
-        "- please add oat milk": [(13, "please add", "content", "neutral")],
+        "Soup was fine. Soup came cold.": [(15, "came cold", "event", "quality", "negative")],
+        "- please add oat milk": [(13, "please add", "request", "content", "neutral")],
         "We came on Monday.": [],
     }
 
@@ -495,7 +498,13 @@ def test_its_results_are_labels(labelled, name):
 def test_its_results_are_labels_after_a_check_in_a_spreadsheet(labelled):
     path = labelled("labels.csv")
     event, request, *rest = csv.DictReader(path.read_text("utf-8-sig").splitlines())
-    added = event | {"opinion": "fine", "sentiment": "Neutral", "aspect_start": 0, "aspect_end": 4}
+    added = event | {
+        "opinion": "fine",
+        "sentiment": "Neutral",
+        "kind": "",
+        "aspect_start": 0,
+        "aspect_end": 4,
+    }
     cleared = request | dict.fromkeys(("aspect", "opinion", "category", "sentiment", "kind"), "")
     with path.open("w", encoding="cp1252", newline="") as file:
         writer = csv.DictWriter(file, event, delimiter=";")
@@ -503,8 +512,8 @@ def test_its_results_are_labels_after_a_check_in_a_spreadsheet(labelled):
         writer.writerows([event | {"opinion": "cold"}, cleared, *rest, added])
     assert labels_in(path) == {
         "Soup was fine. Soup came cold.": [
-            (15, "cold", "quality", "negative"),
-            (0, "fine", "quality", "neutral"),
+            (15, "cold", "event", "quality", "negative"),
+            (0, "fine", "opinion", "quality", "neutral"),
         ],
         "- please add oat milk": [],
         "We came on Monday.": [],

@@ -30,7 +30,7 @@ from aspectra.text.segments import Segment, Segmenter
 from aspectra.types import MAX_CHARACTERS, Aspect, Corpus, Document, Mention, Status
 
 _AT_ONCE = 4
-_AHEAD = 4  # Texts queued for each thread, so that one slow answer does not idle the others.
+_AHEAD = 4  # Texts in a block for each thread, so that one slow answer does not idle the others.
 _MOST_FAILURES = 20
 _LIKELY_LANGUAGES = ("en", "de", "es", "fr", "it", "pt", "nl", "ru", "zh")  # Any other needs more evidence.
 
@@ -80,7 +80,6 @@ def load(
 class LlmAnalyzer(Analyzer):
     """`usage` counts its requests and tokens. `languages` is empty, as it leaves none out."""
 
-    block_size = 1
     _decoder: LlmDecoder
 
     def __init__(
@@ -93,6 +92,8 @@ class LlmAnalyzer(Analyzer):
     ) -> None:
         self.usage, self.answers = endpoint.usage, answers
         self._threads, self._max_characters = threads, max_characters
+        self.block_size = _AHEAD * max(threads, _AT_ONCE)
+        self._failures, self._has_answered = 0, False
         # Only the server knows the real tokens, so here a word counts as one.
         self._segmenter = Segmenter(Tokenizer(WordLevel({"?": 0}, "?")), PASSAGE_WORDS, _LIKELY_LANGUAGES[0])
         self._decoder = LlmDecoder(endpoint, examples, answers)
@@ -149,22 +150,17 @@ class LlmAnalyzer(Analyzer):
         language: str | None,
         options: Options,
     ) -> Iterator[Document]:
-        """Stops when the server is down or has never been of use. A run that resumes asks for those again."""
-        held: list[Document] = []
-        failures, worked = 0, False
+        """Stops when the server is down, or has never given a usable answer. The count outlasts a stream."""
         jobs = (self._marked_job(item, aspects, language) for item in items)
         for document, asked, error in self._outcomes(jobs, options):
-            held.append(document)
-            if error and (error.outage or not worked):
-                failures += 1
-                if failures == _MOST_FAILURES:
-                    raise ModelError(f"Stopped, as {failures} texts in a row failed. {error}")
+            if error and (error.outage or not self._has_answered):
+                self._failures += 1
+                if self._failures >= _MOST_FAILURES:
+                    self._failures = 0
+                    raise ModelError(f"Stopped, as {_MOST_FAILURES} texts in a row failed. {error}")
             elif asked:
-                failures, worked = 0, True
-            if not failures:
-                yield from held
-                held.clear()
-        yield from held
+                self._failures, self._has_answered = 0, True
+            yield document
 
     def _outcomes(self, jobs: Iterable[Job], options: Options) -> Iterator[_Outcome]:
         stopped: list[ModelError] = []
@@ -180,15 +176,14 @@ class LlmAnalyzer(Analyzer):
                 raise
 
         waiting: deque[AsyncResult[_Outcome]] = deque()
-        ahead = 1  # The first text goes alone: a wrong key costs one request, and a server caches the prompt.
         # Unlike an executor's, this pool's threads do not keep an interrupted program waiting for a server.
         with ThreadPool(self._threads) as pool:
             try:
                 for job in jobs:
                     waiting.append(pool.apply_async(work, (job,)))
-                    if len(waiting) >= ahead:
-                        yield (outcome := waiting.popleft().get())
-                        ahead = _AHEAD * self._threads if outcome.asked else ahead
+                    # The first text goes alone, so that a wrong key costs one request.
+                    if len(waiting) >= self.block_size or not (self._has_answered or self._failures):
+                        yield waiting.popleft().get()
                 while waiting:
                     yield waiting.popleft().get()
             finally:
