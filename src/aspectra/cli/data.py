@@ -158,7 +158,7 @@ def sample(
     for path, rows in zip(paths, [drawn] if test is None else set_aside(drawn, groups), strict=True):
         write_sample(path, [(reviews[row], ratings[row]) for row in rows])
         notice(f"Wrote {counted(len(rows), 'review')} to {path}.")
-    if len(drawn) < size:
+    if len(drawn) < min(size, len(reviews)):
         notice(f"The rest of the {len(reviews):,} rows are repeats, empty, unreadable or too long.")
     counts = Counter(groups[row] for row in drawn)
     if set(groups) != {None}:
