@@ -85,7 +85,7 @@ def test_the_first_screen_ranks_issues_and_flags_only_what_was_planted(report, m
             "▼ Falling3.84 of 54.34 → 3.34 since Jul 2025",
             "▲ Rising29.5%17.0% → 42.0% since Jul 2025",
             "▲ Rising33.5%21.0% → 46.0% since Jul 2025",
-            "93%of 354 low-rated reviews0 by smaller issues · 24 unexplained",
+            "93%of 354 low-rated reviews24 unexplained",
         ]
     )
     for side, count in (("requests", "36"), ("praise", "360")):

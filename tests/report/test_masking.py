@@ -54,11 +54,18 @@ def test_personal_data_is_masked(personal, label):
         "Sizes 8 10 12 14 16",
         "Order 123-1234567-1234567, order number 987654321 and #123456789",
         "Tracking 1Z999AA10123456784 in version 10.0.19041.1234",
+        "Case Number, 987654321, covered from 5/2019 - 6/2020",
         "Meet me @ noon, @support",
     ],
 )
 def test_other_numbers_stay(text):
     assert mask(text) == text
+
+
+@pytest.mark.parametrize("before", ["Yours, Ann\n", "Refund my order. ", "About my order\n", "Tel"])
+def test_a_phone_number_is_not_taken_for_a_reference(before):
+    for phone in ("(415)555-0123", "07911 123456"):
+        assert mask(before + phone) == before + "[phone]"
 
 
 def test_a_short_number_is_a_phone_after_a_word_for_calling():

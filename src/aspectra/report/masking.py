@@ -17,8 +17,8 @@ _EMAIL = regex.compile(
 )
 _DATE = r"(?:(?:19|20)\d\d([./-])\d\d?\1\d\d?|\d\d?([./-])\d\d?\2(?:19|20)?\d\d)(?![./-]?\d)"
 _NUMBER = regex.compile(
-    rf"(?:{_DATE}|\d\d?:\d\d)(*SKIP)(*FAIL)"
-    r"|(?:\(?\+ ?|\((?=\d{2,5}\)))?\d+(?:(?:\p{Zs}?[()/\p{Pd}]\p{Zs}?|[.\p{Zs}])\d+)*"
+    rf"(?:{_DATE}|\d\d?/(?:19|20)\d\d(?![./-]?\d)|\d\d?:\d\d)(*SKIP)(*FAIL)"
+    r"|(?:\(?\+ ?|\((?=\d{2,5}\)))?\d+(?:(?:\p{Zs}?[()/\p{Pd}]\p{Zs}?|\.|\p{Zs}{1,2})\d+)*"
 )
 _CONTACT = regex.compile(
     r"(?:\b(?:call|phone|tel|mob|cell|fax|whatsapp|text me|reach me|contact|handy|ruf|llam|m[oó]vil|celular"
@@ -27,8 +27,9 @@ _CONTACT = regex.compile(
 )
 _REFERENCE = regex.compile(
     r"(?:\b(?:order|invoice|tracking|booking|policy|claim|ticket|ref|serial|model|version|build|isbn|bestell"
-    r"|commande|pedido|ordine|заказ)\w*|订单号?|单号)\W{0,2}(?:no|nr|number|id)?(?: is| was)?\W{0,3}$"
-    r"|(?:[\p{Latin}#]|\p{Sc} ?)$",
+    r"|case|commande|pedido|ordine|заказ)\w*|订单号?|单号)(?:[ -](?:n[or]\.?|number,?|id))?(?: is| was)?"
+    r"[ :：#(-]{0,3}\Z"
+    r"|(?:[\p{Latin}#]|\p{Sc} ?)\Z",
     regex.IGNORECASE,
 )
 _YEAR = regex.compile(r"(?:19|20)\d\d")
@@ -93,7 +94,7 @@ def _label(number: str, before: str) -> str | None:
         return None
     if sizes[:4] == [4, 4, 4, 4] or sizes[:3] == [4, 6, 5] or _is_card(groups[0]):
         return CARD
-    if "+" in number or _CONTACT.search(before):
+    if "+" in number or sizes[-3:] == [3, 3, 4] or _CONTACT.search(before):
         return PHONE
     if _REFERENCE.search(before):
         return None

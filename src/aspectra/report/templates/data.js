@@ -3,7 +3,7 @@
 const [COMPLAINTS, REQUESTS, PRAISE, NEUTRAL] = [0, 1, 2, 3];
 const [ALONE, VERDICT] = [-1, -2]; // Mentions in no issue: like no other, or too vague.
 const DAY = 86_400_000;
-const MOST_PERIODS = 26;
+const MOST_PERIODS = 36;
 const TESTED_ISSUES = 40;
 const TESTED_PRODUCTS = 20;
 const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");

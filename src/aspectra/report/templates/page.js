@@ -105,9 +105,10 @@ function fillControls() {
   const languages = new Map();
   for (const code of reviews.language.slice(0, data.counted))
     languages.set(code ?? "none", (languages.get(code ?? "none") ?? 0) + 1);
-  data.multilingual = languages.size - languages.has("none") > 1;
+  const multilingual = languages.size - languages.has("none") > 1;
   const commonest = [...languages].sort((a, b) => b[1] - a[1]);
-  offer("language", data.multilingual ? commonest.map(([code]) => option(code, languageName(code))) : []);
+  data.mainLanguage = commonest.find(([code]) => code !== "none")?.[0];
+  offer("language", multilingual ? commonest.map(([code]) => option(code, languageName(code))) : []);
   const days = Int32Array.from(reviews.day.filter((day) => day !== null)).sort();
   for (const field of ["from", "to"].map(byId)) {
     field.parentNode.hidden = !days.length;

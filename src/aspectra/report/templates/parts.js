@@ -85,13 +85,13 @@ function otherWords(issue, most) {
       .match(/\p{Script=Han}|[\p{L}']{4,}/gu)
       ?.map((word) => word.slice(0, 4)) ?? [];
   const seen = new Set(stems(issue.name));
-  const news = (phrase) => Math.min(2, stems(phrase).filter((stem) => !seen.has(stem)).length);
+  const news = (phrase) => Math.min(3, stems(phrase).filter((stem) => !seen.has(stem)).length);
   const chosen = [];
   while (chosen.length < most && issue.examples.some(news)) {
     chosen.push(issue.examples.reduce((best, phrase) => (news(phrase) > news(best) ? phrase : best)));
     for (const stem of stems(chosen.at(-1))) seen.add(stem);
   }
-  return chosen.map((phrase, at) => [at > 0 && " · ", h("q", words(phrase))]);
+  return chosen.map((phrase, at) => [at > 0 && " · ", h("q", { title: phrase }, words(phrase))]);
 }
 
 function card(name, title, note, ...content) {
@@ -160,12 +160,18 @@ function enoughIn(series) {
   return Math.min(ENOUGH, totals[totals.length >> 1] / 2);
 }
 
-function sparkline(series, value = rate, floor = 0) {
+function peakOf(series) {
+  const enough = enoughIn(series);
+  return Math.max(0, ...series.filter((share) => share.total >= enough).map(rate));
+}
+
+// From `floor`, or from just below the values if that is null, up to `ceiling` at least.
+function sparkline(series, { value = rate, floor = 0, ceiling = -Infinity } = {}) {
   const enough = enoughIn(series);
   const points = series.map((entry, at) => entry.total >= enough && [at, value(entry)]).filter(Boolean);
   if (points.length < 2) return null;
   const values = points.map(([, own]) => own);
-  const [low, high] = [floor ?? Math.min(...values) - 0.2, Math.max(...values)];
+  const [low, high] = [floor ?? Math.min(...values) - 0.2, Math.max(ceiling, ...values)];
   const [first, last] = [points[0][0], points.at(-1)[0]];
   const placed = points.map(([at, own]) => [
     3 + (74 * (at - first)) / (last - first),
@@ -214,9 +220,7 @@ function columns({ series, labels, links, since, value, ends, axis, tick, descri
 }
 
 function shareChart(series, labels, links, since) {
-  const enough = enoughIn(series);
-  const highest =
-    Math.max(...series.filter((share) => share.total >= enough).map(rate)) || Math.max(...series.map(rate));
+  const highest = peakOf(series) || Math.max(...series.map(rate));
   const top =
     [0.002, 0.004, 0.01, 0.02, 0.04, 0.06, 0.1, 0.16, 0.2, 0.3, 0.4, 0.6, 0.8].find(
       (own) => own >= 1.2 * highest,

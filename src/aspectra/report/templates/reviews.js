@@ -159,7 +159,7 @@ function reviewItem(row, chosen, terms) {
   const about = [
     facts.date && dayLabel(data.reviews.day[row]),
     facts.product,
-    (chosen.apart || data.multilingual) && facts.language && languageName(facts.language),
+    facts.language && facts.language !== data.mainLanguage && languageName(facts.language),
     data.sources.length > 1 && facts.source,
     facts.id ? `id ${facts.id}` : `row ${facts.row}`,
   ];

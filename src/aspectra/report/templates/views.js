@@ -54,7 +54,7 @@ function tile(scope, measure) {
     h(
       "p.figure",
       opening(key, [format(whole), isMean && h("small", ` ${outOf()}`)]),
-      isMean ? sparkline(series, mean, null) : sparkline(series),
+      isMean ? sparkline(series, { value: mean, floor: null }) : sparkline(series),
     ),
     h(
       "p.quiet",
@@ -90,8 +90,10 @@ function explainedTile(scope) {
     ),
     h(
       "p.quiet",
-      opening(key("smaller"), `${number(parts.smaller.length)} by smaller issues`),
-      " · ",
+      parts.smaller.length > 0 && [
+        opening(key("smaller"), `${number(parts.smaller.length)} by smaller issues`),
+        " · ",
+      ],
       opening("unexplained", `${number(parts.unexplained.length)} unexplained`),
     ),
   );
@@ -112,6 +114,8 @@ const nameLine = (issue) => h("div.line", issueLink(issue), issue.new && h("span
 
 function issueTable(scope, side, entries) {
   const width = widthFor(entries.map(({ rows }) => scope.share(rows)));
+  // On a scale of its own, a small issue's noise would look like a large one's trend.
+  const ceiling = Math.max(...entries.slice(0, TOP).map(({ rows }) => peakOf(scope.by("period", rows))));
   const hint = "The mean rating of all reviews, less the mean without these";
   const heads = [
     ["rank", "#"],
@@ -135,7 +139,7 @@ function issueTable(scope, side, entries) {
       trend: h(
         "a",
         { href: reviewsAt(key), title: note, tabindex: -1 },
-        sparkline(scope.by("period", rows)),
+        sparkline(scope.by("period", rows), { ceiling }),
         change && changePill(change, side === PRAISE),
       ),
       effect: effect === null ? "–" : opening(key, signed(effect, 2)),
@@ -181,11 +185,7 @@ function singlePoints(scope, side, room) {
         .map((at) => quoteOf(row, at)),
     );
   const shown = [...new Set(quotes)].filter(Boolean).slice(0, room);
-  const title = h(
-    "p.quiet",
-    "In no issue: points of ",
-    opening(`alone:${side}`, counted(rows.length, "review")),
-  );
+  const title = h("p.quiet", "Other points, in ", opening(`alone:${side}`, counted(rows.length, "review")));
   return (
     shown.length > 0 &&
     h(
