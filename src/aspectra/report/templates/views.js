@@ -132,7 +132,7 @@ function issueTable(scope, side, entries) {
     const note = change && h("span", changeText(scope, key, change)).textContent;
     return {
       rank: at + 1,
-      name: [nameLine(issue), h("div.line.quiet", productFlag(entry), otherWords(issue, 1))],
+      name: [nameLine(issue), h("div.line.quiet", productFlag(entry) ?? otherWords(issue, 1))],
       count: opening(key, number(rows.length)),
       bar: bar(share, width),
       share: opening(key, percent(rate(share))),
