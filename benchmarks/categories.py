@@ -1,4 +1,4 @@
-"""How often the bundled model picks the right one of categories that it was never trained on, by name alone.
+"""How often the issue vectors pick the right one of categories that they never saw, by name alone.
 
     python benchmarks/categories.py
 
@@ -31,7 +31,7 @@ RENAMED = {
 
 
 class Embedder:
-    """The whole sentence encoder whose first layers the bundled model started from."""
+    """A plain sentence encoder, to compare with."""
 
     def __init__(self) -> None:
         self._tokenizer = AutoTokenizer.from_pretrained(EMBEDDER)

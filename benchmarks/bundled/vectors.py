@@ -63,9 +63,9 @@ SYNONYMS = {
 
 @dataclass(frozen=True)
 class Settings:
-    epochs: int = 6
+    epochs: int = 3
     batch: int = 512
-    rate: float = 0.25
+    rate: float = 0.3
     clause: float = 0.5
     """The weight of the encoder's reading of a clause, beside that of its issue's name."""
     contrast: float = 0.15

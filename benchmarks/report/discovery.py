@@ -51,8 +51,8 @@ def ours(coded: Coded, points: list[Point]) -> dict[str, float]:
     if coded.codebook:
         pinned = {name: [description] for name, description in coded.codebook.items()}
         scores["pinned"] = codebook_f1(coded, groups(discover(points, pinned, only_pinned=True)))
-        mentions = categorised([point.mention for point in points], requested(coded.codebook, None))
-        named = ((point.review, mention.category) for point, mention in zip(points, mentions, strict=True))
+        entries = requested(coded.codebook, None)
+        named = ((p.review, categorised([p.mention], entries, p.text)[0].category) for p in points)
         scores["categories"] = codebook_f1(coded, grouped(named))
     return scores
 

@@ -64,6 +64,13 @@ def test_a_name_is_a_phrase_of_the_reviews_in_their_main_language():
     assert discover(points_of(ALL), language="de").issues[0].name == "Die Lieferung kam zu spät"
 
 
+def test_a_name_keeps_a_negation_that_lies_outside_the_terms():
+    points = points_of(["no refund given", "still no refund given", "never was a refund given"])
+    terms = [Span.of(p.text, p.text.index("refund"), len(p.text)) for p in points]
+    points = [replace(p, mention=replace(p.mention, opinion=s)) for p, s in zip(points, terms, strict=True)]
+    assert discover(points).issues[0].name == "No refund given"
+
+
 def test_examples_hold_nothing_personal():
     clauses = [*REFUND, "no refund for order 88213", "no refund sent to ann@example.com"]
     (issue,) = discover(points_of(clauses)).issues
@@ -157,7 +164,6 @@ def test_terms_for_one_subject_go_under_the_commonest():
 @given(st.integers(0, 1000), st.floats(-0.2, 0.9))
 def test_average_linkage_agrees_with_scipy(seed, floor):
     rows = unit(np.random.default_rng(seed).normal(size=(30, 4)).astype(np.float32))
-    weights = np.float32([3] + [1] * 29)
     theirs = fcluster(linkage(rows[[*range(30), 0, 0]], "average", "cosine"), 1 - floor, "distance")[:30]
-    ours = linked(rows, weights, floor)
+    ours = linked(rows, floor, [3] + [1] * 29)
     assert sorted(map(tuple, members(ours))) == sorted(map(tuple, members(theirs)))

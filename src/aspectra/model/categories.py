@@ -10,7 +10,7 @@ import numpy as np
 
 from aspectra.errors import InputError
 from aspectra.model.batches import Array
-from aspectra.model.vectors import Rows, load_vectors, unit
+from aspectra.model.vectors import Rows, load_vectors, topics, unit, words
 from aspectra.types import Mention
 
 Categories = Iterable[str] | Mapping[str, str | None]
@@ -20,10 +20,11 @@ Entries = Sequence[tuple[str, str]]
 
 SCALE = 16.0
 """What turns the cosine of a topic and a name into a logit."""
-_FITS = 0.2
+_FITS = 0.28
 """A mention whose cosine with every category is lower gets none."""
 _OWN = 0.5
 """The weight of the model's broad category, beside the mention's words."""
+_AROUND = 300
 _BONUS = 0.1
 _FILLERS = {"", "a", "an", "and", "at", "for", "in", "of", "on", "or", "the", "to", "with"}
 
@@ -115,29 +116,35 @@ def requested(categories: Categories | None, preset: str | None) -> Entries | No
     return tuple({name: wording(name, description) for name, description in entries}.items())
 
 
-def categorised(mentions: Sequence[Mention], entries: Entries) -> list[Mention]:
+def categorised(mentions: Sequence[Mention], entries: Entries, text: str = "") -> list[Mention]:
     """`mentions`, each with the category of `entries` that is nearest in meaning, or None if all are far.
 
-    A mention is read by its quote, its terms and the model's own category, which it should come with.
+    A mention is read by its quote and its terms. Where those say little, two things settle it: the words
+    around it in its `text`, and the model's own category, which it should come with.
     """
     rows = _category_vectors(tuple(entries))
     found = []
     for mention in mentions:
-        cosines = rows @ _mention_vector(mention)
-        fits = len(cosines) and cosines.max() >= _FITS
-        found.append(replace(mention, category=entries[int(cosines.argmax())][0] if fits else None))
+        said, own = _mention_vectors(mention, text)
+        scores = rows @ said
+        scores += _OWN * np.maximum(rows @ own, 0) * (1 - 0.7 * scores.max(initial=0))
+        fits = scores.max(initial=0) >= _FITS
+        found.append(replace(mention, category=entries[int(scores.argmax())][0] if fits else None))
     return found
 
 
 @lru_cache(maxsize=16)
 def _category_vectors(entries: Entries) -> Rows:
-    return load_vectors().embed([words for _, words in entries])
+    names = load_vectors().embed([wording(name) for name, _ in entries])
+    return unit(load_vectors().embed([described for _, described in entries]) + names / 2)
 
 
-def _mention_vector(mention: Mention) -> Rows:
-    spans = mention.quote, mention.aspect, mention.aspect, mention.opinion
-    said, own = load_vectors().embed([" ".join(span.text for span in spans if span), mention.category or ""])
-    return unit(said + _OWN * own)
+def _mention_vectors(mention: Mention, text: str) -> tuple[Rows, Rows]:
+    spans = [span for span in (mention.quote, mention.aspect, mention.aspect, mention.opinion) if span]
+    around = text[max(0, spans[0].start - _AROUND) : spans[0].end + _AROUND] if spans else text
+    phrases = " ".join(span.text for span in spans), around, mention.category or ""
+    said, context, own = load_vectors().sums(map(words, phrases))
+    return unit(said + topics(context)), unit(own)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ A phrase is the sum of its tokens' rows in a table, so a row's length is how muc
 """
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -41,6 +41,13 @@ def unit(rows: Rows) -> Rows:
     return scaled
 
 
+def topics(rows: Rows) -> Rows:
+    """What each row is about, at length 1: the row without its verdict."""
+    kept = rows.copy()
+    kept[..., VERDICT] = 0
+    return unit(kept)
+
+
 class Vectors:
     """Token `i` stands for `table[i] * scales[i]`. Threads may share it.
 
@@ -58,10 +65,11 @@ class Vectors:
         """A row of length 1 for each text, or of zeros for one without words."""
         return unit(self.sums(map(words, texts)))
 
-    def sums(self, phrases: Iterable[Sequence[str]]) -> Rows:
-        """The sum of each phrase's `words`."""
+    def sums(self, phrases: Iterable[Sequence[str]], weights: Mapping[str, float] | None = None) -> Rows:
+        """The sum of each phrase's `words`. Those in `weights` are scaled by them."""
+        scaled = {word: self._word(word) * weight for word, weight in (weights or {}).items()}
         zero = np.zeros(self._table.shape[1], np.float32)
-        rows = (sum(map(self._word, phrase), zero) for phrase in phrases)
+        rows = (sum((scaled[w] if w in scaled else self._word(w) for w in own), zero) for own in phrases)
         return np.fromiter(rows, np.dtype((np.float32, len(zero))))
 
     def _word_vector(self, word: str) -> Rows:

@@ -1,4 +1,6 @@
-"""Groups of vectors of length 1, each with a weight. Nothing here is random."""
+"""Groups of vectors of length 1. Nothing here is random."""
+
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,17 +31,18 @@ def members(labels: Labels) -> list[Labels]:
     return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1) if len(order) else []
 
 
-def centres_of(rows: Rows, weights: Rows, groups: list[Labels]) -> Rows:
-    sums = np.array([weights[group] @ rows[group] for group in groups], np.float32)
+def centres_of(rows: Rows, groups: list[Labels]) -> Rows:
+    sums = np.array([rows[group].sum(0) for group in groups], np.float32)
     return unit(sums.reshape(len(groups), rows.shape[1]))
 
 
-def linked(rows: Rows, weights: Rows, floor: float) -> Labels:
+def linked(rows: Rows, floor: float, counts: Sequence[int] | None = None) -> Labels:
     """Average linkage: groups join while the mean cosine between their rows is at least `floor`.
 
-    This is the nearest-neighbour chain algorithm, which takes quadratic time and memory.
+    A row may stand for `counts` equal ones. The nearest-neighbour chain takes quadratic time and memory.
     """
-    cosines, sizes, labels = rows @ rows.T, weights.copy(), np.arange(len(rows))
+    cosines, labels = rows @ rows.T, np.arange(len(rows))
+    sizes = list(counts or [1] * len(rows))
     np.fill_diagonal(cosines, -np.inf)
     closed = np.zeros(len(rows), np.float32)
     for seed in range(len(rows)):

@@ -16,9 +16,16 @@ from aspectra.text.words import WORD
 from aspectra.types import Mention, Span
 
 LANGUAGES = ("en", "de", "es", "fr", "it", "pt", "nl", "ru", "zh")
+GENERAL = "general"
+"""The category of a judgement on the whole thing."""
 _REACH = 120
 _LEAD = regex.compile(
-    r"(?i)^(?:(?:and|so|also|then|plus|but|because|that|which|when|now|yet|as|if|the|und|y|et|e|en|и|а)\s+)+"
+    r"(?i)^(?:(?:and|so|also|then|but|because|that|which|when|now|yet|as|if|the|und|dass|y|et|donc|e|en|и|а)\s+)+"
+)
+_NEGATION = regex.compile(
+    r"(?i)n['’]t\b|[不没无未]|\b(?:no|not|never|without|nothing|hardly|(?:ca|do|did|does|wo|is)nt|cannot"
+    r"|nicht|kein\w*|nie|ohne|kaum|nunca|sin|ni|pas|plus|jamais|aucune?|sans|non|mai|senza|nessun\w*"
+    r"|n[aã]o|sem|nem|niet|geen|nooit|zonder|не|нет|ни|без)\b"
 )
 _UNFIT = regex.compile(r"\d|@|www\.|https?:|[^\p{L}\p{M}\s'’/&,-]")
 _HAN = regex.compile(r"\p{Han}")
@@ -53,6 +60,12 @@ def quote_of(point: Point) -> Span:
     return with_quotes(text, starts, ends, [mention])[0].quote or terms
 
 
+def phrase_of(point: Point) -> str:
+    """What the vectors read: the clause, and its terms again, as one clause may make several points."""
+    spans = quote_of(point), point.mention.aspect, point.mention.opinion
+    return " ".join(span.text for span in spans if span)
+
+
 def terms_of(point: Point) -> Span | None:
     """From the first term to the last."""
     spans = [span for span in (point.mention.aspect, point.mention.opinion) if span]
@@ -60,11 +73,13 @@ def terms_of(point: Point) -> Span | None:
 
 
 def wordings(point: Point) -> set[str]:
-    """The ways to quote a point alone: its clause, and the part of it that holds the terms."""
+    """The ways to quote a point alone: its clause, and the parts that hold the terms and every negation."""
     quote, terms = quote_of(point), terms_of(point)
     cuts = [quote.text]
     if terms and point.mention.opinion:
-        cuts += terms.text, point.text[terms.start : quote.end]
+        negations = len(_NEGATION.findall(quote.text))
+        parts = terms.text, point.text[terms.start : quote.end]
+        cuts += [part for part in parts if len(_NEGATION.findall(part)) == negations]
     return {_tidy(cut) for cut in cuts} - {""}
 
 
@@ -127,7 +142,7 @@ def brands_of(points: Sequence[Point], languages: Mapping[str, str | None]) -> s
             named.update({" ".join(words(name)) for name in _NAME.findall(text[:_LONGEST])})
     judged = [(" ".join(words(m.aspect.text)), m.category) for p in points if (m := p.mention).aspect]
     aspects = Counter(aspect for aspect, _ in judged)
-    general = Counter(aspect for aspect, category in judged if category == "general")
+    general = Counter(aspect for aspect, category in judged if category == GENERAL)
     often = max(3, _OFTEN * len(languages))
     names = {name for name, count in named.items() if count >= max(2, _CAPITALISED * written[name])}
     names -= load_vectors().subjects
