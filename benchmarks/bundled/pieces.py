@@ -1,6 +1,6 @@
-"""The vocabulary of the issue vectors: whole words where there is room, and the backbone's pieces for the rest.
+"""The vocabulary of the issue vectors: whole words where there is room, and word pieces for the rest.
 
-A table has no layers in which to put a word together again, so it needs far more whole words than an encoder.
+A table has no layers in which to put a word together again, so it needs more whole words than an encoder.
 """
 
 import json

@@ -218,7 +218,7 @@ class Table(nn.Module):
 
 
 def loss_of(material: Material, rows: Tensor, vectors: Tensor, settings: Settings) -> Tensor:
-    """The cosine to each item's target, and a softmax over the batch's names, with like names as soft targets."""
+    """The cosine to each item's target, and a softmax over the batch's names with soft targets."""
     issues = material.issues[rows]
     named = issues >= 0
     names = material.name_vectors[issues] * named[:, None]
@@ -269,6 +269,8 @@ def chances_of(items: Sequence[Item]) -> Tensor:
     def chance(item: Item) -> float:
         if item.issue is None:
             return 0.4
+        if item.source == "name" and item.issue in SYNONYMS:
+            return 4
         common = 0.7 if item.issue == EMPTY else min(1, (40 / counts[item.issue]) ** 0.5)
         return common * (0.7 if item.sentiment == "positive" else 1.3)
 

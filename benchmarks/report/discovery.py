@@ -58,7 +58,7 @@ def ours(coded: Coded, points: list[Point]) -> dict[str, float]:
 
 
 def baseline(coded: Coded, points: list[Point], encoder: str) -> dict[str, float]:
-    """The same clauses, centred. It is told how many groups are scored, and its score is a mean over seeds."""
+    """The same clauses, centred. K-means is told how many groups are scored. It has the mean of its seeds."""
     rows = centred(encode(encoder, [point.mention.quote.text for point in points]))
     owners = [point.review for point in points]
     count = min(2 * coded.scored, len(coded.codes))

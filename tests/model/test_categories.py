@@ -64,9 +64,6 @@ def test_names_in_one_language_take_mentions_in_any(text):
 
 def test_the_models_category_and_the_text_settle_words_that_say_little():
     assert chosen([mention("Not on", None, "Not on", "price")], preset="restaurant") == ["price"]
-    for around, category in (
-        ("courier and the delivery", "delivery"),
-        ("laptop and its software", "software"),
-    ):
-        mentions = [mention("So slow", None, "slow", None)]
-        assert chosen(mentions, ["delivery", "software"], text=f"So slow, the {around}.") == [category]
+    mentions, names = [mention("So slow", None, "slow", None)], ["slow delivery", "slow software"]
+    for around, name in zip(("courier with my parcel", "program on my laptop"), names, strict=True):
+        assert chosen(mentions, names, text=f"So slow, the {around}.") == [name]

@@ -33,7 +33,7 @@ _GENERAL = 0.2  # What the model's category "general" adds to that.
 _LINKED = 0.24  # The mean between the points of two groups that join.
 _SAME_ISSUE = 0.62  # Between the centres of two groups that are one issue.
 _MEMBER = 0.4  # Of a point with the centre of its issue.
-_PINNED = 0.35  # Of a point with a pinned issue.
+_DESCRIBED = 0.35  # Of a point with a pinned issue that has no examples.
 _PIN_LEAD = 0.05  # By how much a group that is no pinned issue must be nearer, to keep a point.
 _DESCRIBED_LEAD = 0.4  # The same for an issue with no examples, as a description is further from any point.
 _KIN = 0.4  # Of a pinned issue with the nearest group, if that is its own.
@@ -127,7 +127,8 @@ class _Space:
 
         parts = []
         for start in range(0, len(points), _CHUNK):
-            _, texts, phrases, general = zip(*(keys[at] for at in self._order[start : start + _CHUNK]))
+            chunk = (keys[at] for at in self._order[start : start + _CHUNK])
+            _, texts, phrases, general = zip(*chunk, strict=True)
             parts.append(self._read(phrases, _GENERAL * np.array(general), texts))
         self.rows, self.vagueness = map(np.concatenate, zip(*parts, strict=True))
         # What all points share, such as the trade, tells no issue from another. A few points cannot show it.
@@ -152,7 +153,7 @@ class _Space:
         return [word for word in own if word and word not in self._brands]
 
     def _read(self, phrases: Sequence[str], general: ArrayLike, texts: Sequence[str]) -> tuple[Rows, Rows]:
-        """Each phrase's row, and how far it is an empty verdict. Its review settles a phrase that says little.
+        """Each phrase's row, and how far it is an empty verdict. Its review settles a vague phrase.
 
         Only a verdict keeps that axis: "awful delays" and "some delays" are one issue.
         """
@@ -199,13 +200,17 @@ def _pin(space: _Space, pinned: Mapping[str, Sequence[str]], centres: Rows) -> L
         parts += [(at, anchor) for anchor in centres_of(rows, members(labels))]
     owners, given = map(np.array, zip(*parts, strict=True))
     anchors = given.copy()
-    leads = np.array([_PIN_LEAD if examples[1:] else _DESCRIBED_LEAD for examples in pinned.values()])[owners]
+    described = np.array([len(examples) < 2 for examples in pinned.values()])[owners]
     kin, cosines = nearest(anchors, centres)
     others = np.delete(centres, kin[cosines >= _KIN], 0)
     for _ in range(_ROUNDS):
         rivals = others[nearest(others, anchors)[1] < _SAME_ISSUE]
         labels, cosines = nearest(space.rows, anchors)
-        labels[(cosines < _PINNED) | (cosines + leads[labels] < nearest(space.rows, rivals)[1])] = NONE
+        ahead = nearest(space.rows, rivals)[1] - cosines
+        # Examples also bound an issue: however it moves, it does not grow into the rest of its subject.
+        like_examples = np.einsum("nd,nd->n", space.rows, given[labels]) >= _MEMBER
+        loose = (cosines >= _DESCRIBED) & (ahead <= _DESCRIBED_LEAD)
+        labels[~np.where(described[labels], loose, like_examples & (ahead <= _PIN_LEAD))] = NONE
         for group in members(labels):  # Each moves halfway to the words that this file has for it.
             at = labels[group[0]]
             anchors[at] = unit(given[at] + unit(space.rows[group].sum(0)))

@@ -100,7 +100,7 @@ def is_plain(phrase: str) -> bool:
 
 
 def clearness(phrases: Sequence[str], others: Sequence[set[str]]) -> Rows:
-    """How well each would read as a name: short, and worded as `others`, the wordings of the issue's points."""
+    """How well each would read as a name: short, and like `others`, the wordings of the issue's points."""
     usual = Counter(pair for own in others for pair in set().union(*map(_pairs, own)))
 
     def score(phrase: str) -> float:
