@@ -20,8 +20,8 @@ Entries = Sequence[tuple[str, str]]
 
 SCALE = 16.0
 """What turns the cosine of a topic and a name into a logit."""
-_FITS = 0.28
-"""A mention whose cosine with every category is lower gets none."""
+_FITS_NAME, _FITS_DESCRIPTION = 0.17, 0.3
+"""The least score of a category that fits. A sentence is nearer to anything than a few words are."""
 _OWN = 0.5
 """The weight of the model's broad category, beside the mention's words."""
 _AROUND = 300
@@ -123,20 +123,21 @@ def categorised(mentions: Sequence[Mention], entries: Entries, text: str = "") -
     around it in its `text`, and the model's own category, which it should come with.
     """
     rows = _category_vectors(tuple(entries))
+    floors = [_FITS_DESCRIPTION if len(described.split()) > 4 else _FITS_NAME for _, described in entries]
     found = []
     for mention in mentions:
         said, own = _mention_vectors(mention, text)
         scores = rows @ said
         scores += _OWN * np.maximum(rows @ own, 0) * (1 - 0.7 * scores.max(initial=0))
-        fits = scores.max(initial=0) >= _FITS
-        found.append(replace(mention, category=entries[int(scores.argmax())][0] if fits else None))
+        scores[scores < floors] = 0
+        found.append(replace(mention, category=entries[int(scores.argmax())][0] if scores.any() else None))
     return found
 
 
 @lru_cache(maxsize=16)
 def _category_vectors(entries: Entries) -> Rows:
     names = load_vectors().embed([wording(name) for name, _ in entries])
-    return unit(load_vectors().embed([described for _, described in entries]) + names / 2)
+    return unit(load_vectors().embed([described for _, described in entries]) + np.float32(0.5) * names)
 
 
 def _mention_vectors(mention: Mention, text: str) -> tuple[Rows, Rows]:

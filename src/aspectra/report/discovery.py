@@ -8,7 +8,7 @@ from statistics import fmean, mode
 from types import MappingProxyType
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from aspectra.model.vectors import VERDICT, Rows, load_vectors, topics, unit, words
 from aspectra.report.clustering import NONE, Labels, centres_of, linked, members, nearest
@@ -129,7 +129,7 @@ class _Space:
         for start in range(0, len(points), _CHUNK):
             chunk = (keys[at] for at in self._order[start : start + _CHUNK])
             _, texts, phrases, general = zip(*chunk, strict=True)
-            parts.append(self._read(phrases, _GENERAL * np.array(general), texts))
+            parts.append(self._read(phrases, _GENERAL * np.array(general, np.float32), texts))
         self.rows, self.vagueness = map(np.concatenate, zip(*parts, strict=True))
         # What all points share, such as the trade, tells no issue from another. A few points cannot show it.
         specific = (self.vagueness <= _EMPTY).astype(np.float32)
@@ -152,7 +152,7 @@ class _Space:
                 own[at : at + 2] = "", ""
         return [word for word in own if word and word not in self._brands]
 
-    def _read(self, phrases: Sequence[str], general: ArrayLike, texts: Sequence[str]) -> tuple[Rows, Rows]:
+    def _read(self, phrases: Sequence[str], general: Rows | float, texts: Sequence[str]) -> tuple[Rows, Rows]:
         """Each phrase's row, and how far it is an empty verdict. Its review settles a vague phrase.
 
         Only a verdict keeps that axis: "awful delays" and "some delays" are one issue.
