@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TextIO
 
 from aspectra.errors import InputError
 
@@ -18,7 +19,7 @@ def check_destination(path: str | os.PathLike[str], inputs: Iterable[str | os.Pa
     """
     target = Path(os.path.realpath(path))
     for source in map(Path, inputs):
-        if str(source) == "-" and _is_standard_input(target):
+        if str(source) == "-" and _is_open_as(sys.stdin, target):
             raise InputError(f"Writing {path} would overwrite the input. Choose another name.")
         if target == Path(os.path.realpath(source)) or (
             target.exists() and source.exists() and target.samefile(source)
@@ -32,10 +33,17 @@ def check_destination(path: str | os.PathLike[str], inputs: Iterable[str | os.Pa
         raise InputError(f"Cannot write {path}: permission denied. Choose another place.")
 
 
-def _is_standard_input(path: Path) -> bool:
+def check_standard_output(inputs: Iterable[str]) -> None:
+    """With `>>`, a run would add to its own input and read that too, until the disk is full."""
+    for source in map(Path, inputs):
+        if source.is_file() and _is_open_as(sys.stdout, source):
+            raise InputError(f"The results would go into {source}, which is an input. Choose another name.")
+
+
+def _is_open_as(stream: TextIO, path: Path) -> bool:
     try:
-        return os.path.samestat(os.fstat(sys.stdin.fileno()), path.stat())
-    except (AttributeError, OSError, ValueError):  # No such file, or no standard input.
+        return os.path.samestat(os.fstat(stream.fileno()), path.stat())
+    except (AttributeError, OSError, ValueError):  # No such file, or no such stream.
         return False
 
 

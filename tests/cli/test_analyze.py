@@ -306,14 +306,6 @@ def test_a_full_disk_destroys_nothing(fake, long_file, room, resumed):
     assert files() == ["in.csv", "out.xlsx"]
 
 
-if __name__ == "__main__":
-    killed = Fake()
-    killed.stop = lambda: os.kill(os.getpid(), signal.SIGKILL)
-    aspectra.load = lambda *args, **options: killed
-    sys.dont_write_bytecode = True
-    main()
-
-
 def test_a_repeated_flag_loses_no_value(fake):
     analyze("--text=a", "--aspects=lid", "--aspects=mug,tea", "--categories=fit", "--categories=price")
     assert (fake.options["aspects"], fake.options["categories"]) == (["lid", "mug", "tea"], ["fit", "price"])
@@ -384,3 +376,59 @@ def test_results_are_no_reviews(fake, long_file):
 def test_a_format_goes_by_its_ending_and_ids_can_be_declined(fake, format, content):
     (line,) = lines(analyze("--input-format", format, "--id-column=none", input=content))
     assert (line["text"], line["id"], line["fields"]) == ("good tea", None, {"id": "7"})
+
+
+@pytest.mark.parametrize("stand_in", ["NULL", "[deleted]", "No comment provided", "此用户没有填写评价。"])
+def test_a_stand_in_for_a_review_is_not_read(fake, stand_in):
+    found = lines(analyze("--text", stand_in, "--text", "Five stars"))
+    assert ([line["text"] for line in found], fake.seen) == ([stand_in, "Five stars"], ["Five stars"])
+
+
+@pytest.mark.parametrize(
+    "slip",
+    [
+        ("-o", "other.csv"),
+        ("--report", "page.html", "--table", "other.csv"),
+        ("--report", "page.html", "--table", "out.csv"),
+    ],
+)
+def test_a_slip_of_the_name_costs_no_reviews_or_results(fake, long_file, slip):
+    Path("other.csv").write_text("id,text\n1,good tea\n")
+    analyze("in.csv", "-o", "out.csv")
+    before = Path(slip[-1]).read_bytes()
+    assert "would replace" in analyze("in.csv", *slip, code=2).stderr
+    assert Path(slip[-1]).read_bytes() == before
+
+
+def test_a_reports_table_may_be_written_again_but_is_no_reviews(fake, long_file):
+    for _ in range(2):
+        analyze("in.csv", "-o", "out.csv", "--report", "page.html", "--table", "table.csv")
+    assert "a report's table" in analyze("table.csv", code=2).stderr
+
+
+def test_results_are_never_added_to_the_input(fake, long_file):
+    before = Path("in.csv").read_bytes()
+    with Path("in.csv").open("ab") as out:
+        run = subprocess.run([sys.executable, __file__, "analyze", "in.csv"], stdout=out, check=False)
+    assert (run.returncode, Path("in.csv").read_bytes()) == (2, before)
+
+
+def test_a_preview_starts_no_themes_file_of_the_users(fake, long_file):
+    analyze("in.csv", "--limit", "2", "--report", "page.html", "--themes", "own.toml", code=2)
+    assert not Path("own.toml").exists()
+
+
+def test_a_report_is_refused_while_another_run_writes_its_page(fake, long_file):
+    analyze("in.csv", "-o", "out.csv")
+    second = []
+    fake.stop = lambda: second.append(CliRunner().invoke(main, ["report", "out.csv", "-o", "page.html"]))
+    analyze("in.csv", "--report", "page.html")
+    assert (second[0].exit_code, "Another run" in second[0].stderr) == (2, True)
+
+
+if __name__ == "__main__":
+    killed = Fake()
+    killed.stop = lambda: os.kill(os.getpid(), signal.SIGKILL)
+    aspectra.load = lambda *args, **options: killed
+    sys.dont_write_bytecode = True
+    main()

@@ -14,6 +14,8 @@ from aspectra.inputs.dates import parse_dates
         *("31/01/2024", "1/31/24", "31.01.2024", "01 31, 2024", "31-Jan-24", "31JAN2024", "2024-Jan-31"),
         *("January 31st, 2024", "Wed Jan 31 10:00:00 +0000 2024", "Reviewed in Canada on January 31, 2024"),
         *("2024/01/31 3:05:10 PM GMT+1", "31. Januar 2024", "31 de enero de 2024", "31 января 2024 г."),
+        *("31.01.2024 10.15", "31/01/2024 à 10h15", "20240131T101500Z", "2024/01/31 3:05:10 午後 GMT+9"),
+        "/Date(1706700000000)/",
         *("45322", "45322.75", 1706700000, 1706700000000, 1706700000.5),
     ],
 )
@@ -47,6 +49,11 @@ def test_one_value_settles_the_order_for_the_column():
 def test_the_order_is_never_guessed(values, message):
     with pytest.raises(InputError, match=f"'when'.*{message}.*--date-order"):
         parse_dates(values, column="when")
+
+
+def test_dots_put_the_day_first():
+    assert parse_dates(["01.03.2025", "02.03.25"]) == [date(2025, 3, 1), date(2025, 3, 2)]
+    assert parse_dates(["01.03.2025"], "mdy") == [date(2025, 1, 3)]
 
 
 def test_a_given_order_is_followed():

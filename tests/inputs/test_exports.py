@@ -111,6 +111,14 @@ def test_choices_under_one_question_each_have_a_column():
             f"What is your name?,Did you like it?,Why?,What could we improve?\nAnn Lee,Yes,{PROSE},Price",
             f"{PROSE}\nPrice",
         ),
+        ("Текст отзыва,Плюсы\nКрышка протекает.,Цена", "Крышка протекает.\nЦена"),
+        ("Texte de l'avis,Avantages\nLe couvercle fuit.,Prix", "Le couvercle fuit.\nPrix"),
+        (f"Score,Reason,Suggestions\n3,{PROSE},Price", f"{PROSE}\nPrice"),
+        ("Vorteile,Sonstiges\nPreis,Der Deckel ist undicht.", "Preis\nDer Deckel ist undicht."),
+        (f"Comment,Reason\n{PROSE},It was not solved\n" + "Cold tea,It was not solved\n" * 5, PROSE),
+        ("Sugerencias,Observaciones\nPrecio,La sopa llegó fría.", "Precio\nLa sopa llegó fría."),
+        ("NPS,Why?\n3,Price\n9,Support", "Price"),
+        (f"Review Content,Comment Content\n{PROSE},Thanks so much for sharing this with us", PROSE),
         ("id,comment,likes\n1,Good,3", "Good"),
         ("id,product,text\n1,Big blue kettle,", ""),
         ("号,内容\n1,茶很好喝但是杯子太小", "茶很好喝但是杯子太小"),
@@ -222,6 +230,12 @@ def test_columns_are_found_by_their_values_and_inside_objects(saved):
         ("customer_location", ("Leeds", "York")),
         ("served_by", ("Ann Example", "Bob Example")),
         ("name", ("Ann", "Bob")),
+        *((role, ("Ann", "Bob")) for role in ("Store manager", "Assignee", "Teammate", "Sachbearbeiter")),
+        ("Business contact", ("Ann Example", "Bob Example")),
+        ("login", ("a.example", "b.example")),
+        ("pax", ("ANN EXAMPLE", "BOB EXAMPLE")),
+        ("Nom", ("Dupont", "Martin")),
+        ("Diagnosis", ("asthma", "gout")),
     ],
 )
 def test_personal_data_is_no_product_unless_asked_for(saved, name, values):
@@ -234,3 +248,37 @@ def test_placeholder_dates_are_counted(saved):
     found = facets(read(saved("date,text\n1970-01-01,Ok\n2025-03-04,Ok\n2025-03-05,Ok\n")))
     assert found.days[0] == 0
     assert "Column 'date' has no date in 1 of its cells, such as '1970-01-01'." in found.notices
+
+
+def test_dates_are_found_among_more_placeholders(saved):
+    found = facets(read(saved("date,text\n0000-00-00,Ok\n1970-01-01,Ok\nNULL,Ok\n2025-03-04,Ok\n")))
+    assert found.days.tolist() == [0, 0, 0, date(2025, 3, 4).toordinal()]
+
+
+@pytest.mark.parametrize(
+    ("header", "rows", "ratings", "scale"),
+    [
+        ("Satisfaction Score", ["Good", "Bad"], [1, 0], (0, 1)),
+        ("How satisfied are you?", ["Very satisfied", "Somewhat dissatisfied", "Neutral"], [5, 2, 3], (1, 5)),
+        (
+            "How satisfied are you?,How likely are you to return?",
+            ["Satisfied,9", "Neutral,0"],
+            [9, 0],
+            (0, 10),
+        ),
+        ("subratings/0/value,rating", ["1,4", "2,5"], [4, 5], (1, 5)),
+    ],
+)
+def test_the_main_rating_in_numbers_or_words(saved, header, rows, ratings, scale):
+    found = facets(read(saved(f"{header},text\n" + "".join(f"{row},{PROSE}\n" for row in rows))))
+    assert (found.ratings.tolist(), found.scale) == (ratings, scale)
+
+
+def test_a_product_comes_before_its_variant(saved):
+    rows = "".join(f"{'SM'[n % 2]},{70 + n // 2},{PROSE}\n" for n in range(4))
+    assert facets(read(saved(f"variant,productId,text\n{rows}"))).group_names == ["70", "71"]
+
+
+def test_a_question_that_few_answer_is_read(saved):
+    reviews = read(saved("Comment,Why did you cancel?\n" + f"{PROSE},\n" * 200 + ",Price\n"))
+    assert reviews[-1].text == "Price"

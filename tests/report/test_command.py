@@ -209,3 +209,8 @@ def test_past_its_size_a_page_samples_the_texts_and_counts_every_review(reported
 def test_ratings_are_brought_to_one_scale(reported, tmp_path, ratings, read, notice):
     report = reported([("good tea.", {"id": at, "rating": own}) for at, own in enumerate(ratings)], tmp_path)
     assert (report.data["reviews"]["rating"], notice in report.said) == (read, True)
+
+
+def test_equal_complaints_with_only_a_rating_all_count(reported, tmp_path):
+    reviews = [("The app keeps crashing every time I open it.", {"rating": "1"})] * 5
+    assert reported(reviews, tmp_path).data["counted"] == 5

@@ -17,6 +17,11 @@ def mask(text):
             for email in ("ann@example.com", "a.o'b+x@mail.example.co.uk", "иван@пример.рф")
         ),
         ("ann (at) example (dot) com", "[e-mail]"),
+        *(
+            (email, "[e-mail]")
+            for email in ("ann at example dot com", "ann @ gmail.com", "ann%40example.com")
+        ),
+        *((iban, "[card]") for iban in ("DE89 3704 0044 0532 0130 00", "GB29NWBK60161331926819")),
         ("4155550123@example.com", "[e-mail]"),
         *(
             (phone, "[phone]")
@@ -56,6 +61,7 @@ def test_personal_data_is_masked(personal, label):
         "Tracking 1Z999AA10123456784 in version 10.0.19041.1234",
         "Case Number, 987654321, covered from 5/2019 - 6/2020",
         "Meet me @ noon, @support",
+        "I bought it at example.com and looked at Outlook",
     ],
 )
 def test_other_numbers_stay(text):
@@ -79,3 +85,9 @@ def test_ids_are_masked_only_where_they_are_personal():
     plain += [str(4111111111111111 + number) for number in range(10)]
     assert masked_ids(plain) == plain
     assert masked_ids(["4111111111111111", "5555555555554444"]) == ["[card]", "[card]"]
+
+
+def test_a_stray_address_among_the_products_is_masked(reported, tmp_path):
+    products = ["Kettle", "0439023483"] * 5 + ["ann@example.com"]
+    reviews = [(f"Review {n}", {"product": product}) for n, product in enumerate(products)]
+    assert reported(reviews, tmp_path).data["products"] == ["0439023483", "Kettle", "[e-mail]"]

@@ -3,11 +3,12 @@
 import sys
 from collections.abc import Iterable
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any
 
 import click
 
-from aspectra.atomic import check_destination, claimed
+from aspectra.atomic import check_destination, check_standard_output, claimed
 from aspectra.cli.console import notice
 from aspectra.cli.model import load_model, model_flags
 from aspectra.cli.reading import read_options, table_flags
@@ -17,7 +18,7 @@ from aspectra.inputs.category_file import read_categories
 from aspectra.inputs.opening import STDIN
 from aspectra.inputs.reviews import Review, Reviews, Survey, review_of
 from aspectra.inputs.rows import Row
-from aspectra.results.replacing import check_piped, check_preview, mark_report
+from aspectra.results.replacing import check_piped, check_preview, check_replaceable, mark_report
 from aspectra.results.writing import output_ending, write_results
 from aspectra.types import Meaning
 
@@ -75,6 +76,8 @@ def analyze(inputs: tuple[str, ...], texts: tuple[str, ...], output: str | None,
     if output is not None:
         output_ending(output)
         check_destination(output, filter(None, (*read, flags["themes"])))
+    else:
+        check_standard_output(filter(None, read))
     report = report_for(flags, list(filter(None, (*read, output))))
     report_files = [path for path in (flags["report"], flags["table"]) if path]
     for path in filter(None, (output, *report_files)):
@@ -85,8 +88,15 @@ def analyze(inputs: tuple[str, ...], texts: tuple[str, ...], output: str | None,
     if preview:
         reviews = list(reviews)
         check_preview(output, report_files, reviews)
+        if flags["themes"] and not Path(flags["themes"]).exists():
+            raise InputError(
+                f"A --limit preview would fill {flags['themes']} with the issues of its few rows, and later "
+                "reports would keep to them. Leave out --themes for now."
+            )
     elif survey is None and output is not None:
         check_piped(output)
+    elif output is not None:
+        check_replaceable(output, by_table=False)
     if report is not None and survey is not None:
         report.check_columns((review.source, review.fields) for review in reviews)
     analyzer = load_model(flags)

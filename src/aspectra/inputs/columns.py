@@ -37,8 +37,17 @@ _COPY = vocabulary("""
     translat* english en original clean* (?:pre)?processed lemma* tokeni?* html raw snippet
 """)
 _OWN_DETAILS = vocabulary("your_(?:\\w+_)?(?:name|address|phone|job|role)")
+_WHY = vocabulary("""
+    why reasons? explanation warum grund begründung pourquoi raison por_qu[eé] motivo perché waarom reden
+    toelichting почему причина 原因 为什么
+""")
+_ELSE = vocabulary("others? anything_else sonstiges autres? otros? altro overig outros? другое 其他")
 _NO = re.compile(r"(?i)(?:no|nein|non|nee|não|нет)\.?")
-_TO_A_CUSTOMER = re.compile(r"(?i)^dear\b|thank(?:s| you) for your|we(?: are|['’]re) (?:\w+ )?sorry")
+_TO_A_CUSTOMER = re.compile(
+    r"(?i)^(?:dear\b|(?:hi|hello) \w+,)|thank(?:s| you)(?: \w+ much)? for (?:your|sharing|taking|letting)"
+    r"|we(?: are|['’]re) (?:\w+ )?(?:sorry|glad)|sorry (?:to hear|about)|dank für ihre|merci pour votre"
+    r"|gracias por [st]u|спасибо за (?:ваш )?отзыв|感谢您"
+)
 _CHOICE = re.compile(
     r"(?i)(?:(?:very|somewhat|quite|extremely|strongly|slightly|not|at all|neither|nor|(?:dis|un)?satisfied"
     r"|(?:dis)?agree|(?:un)?likely|neutral|excellent|good|fair|average|poor|yes|maybe|true|false|ja"
@@ -135,7 +144,7 @@ def find_text_columns(table: Table) -> list[str]:
         if names_text(column.name) and (column.words is None or column.words > 0.5)
     ]
     if any(column.words and _is_plainly_named(column) for column in named):
-        named = [column for column in named if _is_plainly_named(column) or column.share(_has_a_view) > 0.3]
+        named = [c for c in named if _is_plainly_named(c) or c.is_prose or c.share(_has_a_view) > 0.3]
     own = [c for c in named if not _COPY.search(c.label) and c.share(_TO_A_CUSTOMER.search) < 0.5]
     named = own or named[:1]
     found = [c for c in columns if (c in named and ((c.words or 0) >= 3 or c.is_prose)) or _is_answered(c)]
@@ -176,10 +185,14 @@ def _is_answered(column: _Column) -> bool:
     if meaning_of(column.name):
         return column.is_worded and not _COPY.search(column.label)
     replies = REPLY.search(column.label) and "?" not in column.name
-    if not is_question(column.name) or replies or _OWN_DETAILS.search(column.label):
+    if replies or _OWN_DETAILS.search(column.label):
         return False
+    if not is_question(column.name):
+        asks = _WHY.search(column.label) or _ELSE.fullmatch(column.label)
+        return bool(asks and column.is_prose and not PRODUCT.search(column.label))
     invites = TEXT.search(column.label) and not ABOUT.search(column.label) and "?" in column.name
-    return column.is_prose or bool(invites and column.is_worded)
+    terse = _WHY.search(column.label) and len(set(column.answers)) >= 0.7 * len(column.answers)
+    return column.is_prose or bool((invites or terse) and column.is_worded)
 
 
 def _is_review_title(column: _Column, columns: Sequence[_Column]) -> bool:

@@ -30,7 +30,8 @@ _MORE_MONTHS = (
     "dezember dez décembre déc diciembre dic dicembre dezembro декабря дек",
 )
 _TIME = re.compile(
-    r"t?\d{1,2}:\d\d(:\d\d([.,]\d+)?)?\s*([ap]\.? ?m\.?)?\s*(z|utc|gmt)?\s*([+-]\d\d?:?(\d\d)?(?!\d))?"
+    r"(t?\d\d?[:h]\d\d(:\d\d([.,]\d+)?)?|(?<=\d{8})t\d{6}|(?<=[./-]\d{4}) \d\d?\.\d\d(\.\d\d)?)"
+    r"\s*([ap]\.? ?m\.?|[上下]午|午[前後])?\s*(z|utc|gmt)?\s*([+-]\d\d?:?(\d\d)?(?!\d))?"
 )
 _NUMERIC = re.compile(r"\D*(\d{1,4})\D{1,2}(\d{1,2})\D{1,2}(\d{1,4})\D*")
 _YEAR_MONTH = re.compile(r"(?P<y>\d{4})[-/.年](?P<m>\d\d?)月?|(?P<month>\d\d?)[-/.](?P<year>\d{4})")
@@ -52,7 +53,7 @@ def parse_dates(
     numbers and Unix times. A time of day and its zone are dropped, so the date is the one written.
 
     One value such as 31/01/2024 settles the order of day and month. If none does, or if values disagree,
-    `order` does: one of `DATE_ORDERS`. Without it, that is an `InputError`.
+    `order` does: one of `DATE_ORDERS`. Without it, that is an `InputError`, unless dots put the day first.
     """
     texts = [_without_time(cell_text(value)) for value in values]
     readings = {text: _readings(text) for text in dict.fromkeys(texts)}
@@ -88,6 +89,8 @@ def _only_order(dates: dict[str, _Readings], orders: list[str], where: str) -> s
     hyphens = any(re.match(r"\d\d-\d\d-\d\d\b", text) for text in dates)
     if "ymd" in orders and not hyphens and any(spans[order] <= spans["ymd"] for order in orders[:-1]):
         orders.remove("ymd")
+    if orders == ["dmy", "mdy"] and all(re.search(r"\d\. ?\d\d?\. ?\d", text) for text in dates):
+        return "dmy"  # No country puts the month first and writes dots.
     for text, options in dates.items():
         meanings = dict.fromkeys(f"{options[order]:%d %B %Y}".lstrip("0") for order in orders)
         if len(meanings) > 1:
@@ -141,7 +144,7 @@ def _with_month_name(text: str) -> datetime.date | None:
 
 
 def _from_number(text: str) -> datetime.date | None:
-    digits = re.fullmatch(r"(\d+)([.,]\d+)?", text)
+    digits = re.fullmatch(r"(?:/date\()?(\d+)([.,]\d+|(?:[+-]\d{4})?\)/)?", text)
     if digits is None:
         return None
     whole = digits[1]

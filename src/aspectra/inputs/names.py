@@ -12,11 +12,11 @@ TEXT = vocabulary("""
     (?:review|comment|full)?(?:text|body|content)s? reviews? comments? feedback messages? opinions? sentences?
     verbatims? tweets? remarks? (?!con)\\w+text kommentare? meinung rezension anmerkung(?:en)? inhalt avis
     textes? commentaires? contenu textos? coment[aá]rios? reseñas? opini(?:ón|one|ão) contenido testo
-    comment[oi] recensione tekst opmerking(?:en)? recensie текст отзывы? комментари[йи] 评论 评价 内容 反馈
-    レビュー コメント
+    comment[oi] recensione tekst opmerking(?:en)? recensie текст отзыв[аы]? комментари[йия] 评论 评价 内容
+    反馈 レビュー コメント bemerkung(?:en)? remarques? observa(?:ciones|ções) osservazioni
 """)
 TITLE = vocabulary("""
-    title headline summary subject heading titel überschrift titre t[ií]tulo titolo заголовок 标题
+    title headline summary subject heading titel überschrift titre t[ií]tulo titolo заголовок 标题 タイトル
 """)
 ABOUT = vocabulary("""
     id no number date time count length url link name author type status source language lang rating score

@@ -112,7 +112,11 @@ class Reviews:
     def _reviews(self, source: str, table: Table) -> Iterator[Review]:
         if not table.columns:
             raise InputError(f"No row of {source} can be read: {table.head[0].error or 'they have no keys'}.")
-        if {"row", "aspect_start", "schema"} <= set(table.columns):
+        if is_issue_table(table.columns):
+            raise InputError(
+                f"{source} is a report's table, with a row for each mention. Analyse the reviews."
+            )
+        if is_results(table.columns):
             raise InputError(
                 f"{source} holds Aspectra's results, with a row for each mention. Analyse the original "
                 f"reviews, or make a page of these with: aspectra report {source} -o report.html"
@@ -150,6 +154,14 @@ class Reviews:
             if message not in self._told:
                 self._told.add(message)
                 self._notify(message)
+
+
+def is_results(columns: Iterable[str]) -> bool:
+    return {"row", "aspect_start", "schema"} <= set(columns)
+
+
+def is_issue_table(columns: Iterable[str]) -> bool:
+    return {"source", "row", "theme", "issue", "quote"} <= set(columns)
 
 
 def review_of(

@@ -36,9 +36,14 @@ CLAUSE = vocabulary("""
 """Words that a sentence has and a bare phrase lacks."""
 
 _BLANK_ANSWER = re.compile(
-    r"[\W_]*(?:n[./]? ?a|none|nil|null|nan|no (?:comments?|answer)|not (?:applicable|provided)|k\.? ?a|ras"
-    r"|n\.?v\.?t|ns/nc|kein kommentar|sans commentaires?|sin comentarios|nessun commento|sem comentários"
-    r"|без комментариев|无|(?:one|two|three|four|five) stars?)?[\W_]*",
+    r"[\W_]*(?:n[./]? ?a|none|nil|null|nan|undefined|not (?:applicable|provided|answered)|k\.? ?a|ras"
+    r"|no,? thank(?:s| you)|nothing (?:else|to add)|[(\[<](?:blank|empty|deleted|removed)[)\]>]"
+    r"|no (?:further |other |additional |written )?(?:comments?|answer|review|text)"
+    r"(?: (?:provided|given|available|left|entered))?"
+    r"|n\.?v\.?t|ns/nc|keine? (?:kommentar|angaben?)|sans commentaires?|sin comentarios"
+    r"|nessun commento|sem comentários"
+    r"|без комментариев|нет комментариев|无|[此该]?用户(?:没有|未)\w{0,6}评[价论]\w{0,2}"
+    r"|\w{0,12}[,，]?系统默认\w{0,2}评价?)?[\W_]*",
     re.IGNORECASE,
 )
 

@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import nullcontext
 from itertools import chain, islice
 
+from aspectra.atomic import claimed
 from aspectra.errors import InputError
 from aspectra.report.building import File, Report, Settings
 from aspectra.report.facets import Columns
@@ -38,9 +40,13 @@ def write_report(
     first = list(islice(items, 1))
     if first and isinstance(first[0], str | os.PathLike):
         paths = [_path(item) for item in chain(first, items)]
-        return Report(page, settings, paths).write(lambda: chain.from_iterable(map(read_results, paths)))
-    records = (_record(document, row) for row, document in enumerate(chain(first, items), 1))
-    return Report(page, settings).write(lambda: records)
+        records: Iterable[Record] = chain.from_iterable(map(read_results, paths))
+    else:
+        paths = []
+        records = (_record(document, row) for row, document in enumerate(chain(first, items), 1))
+    report = Report(page, settings, paths)
+    with claimed(page), claimed(table) if table else nullcontext():
+        return report.write(lambda: records)
 
 
 def _path(item: object) -> File:

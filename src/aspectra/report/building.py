@@ -17,6 +17,7 @@ from aspectra.report.table import check_table, write_table
 from aspectra.report.theme_file import Choices, ThemeFile, line
 from aspectra.report.themes import Themes, find_themes, has_own_categories
 from aspectra.results.records import Record
+from aspectra.results.replacing import check_replaceable
 
 File = str | os.PathLike[str]
 
@@ -50,6 +51,7 @@ class Report:
         if settings.table is not None:
             check_table(Path(settings.table))
             check_destination(settings.table, [*inputs, self._themes.path])
+            check_replaceable(settings.table, by_table=True)
         self._themes.check(inputs)
 
     def check_columns(self, rows: Iterable[tuple[str, Mapping[str, Any]]]) -> None:

@@ -9,8 +9,8 @@ from collections.abc import Callable, Sequence
 from aspectra.inputs.columns import PERSONAL, PRODUCT, is_capitalised
 from aspectra.inputs.dates import is_date
 from aspectra.inputs.names import REPLY, TITLE, is_question, spelled
-from aspectra.inputs.wording import vocabulary, word_count
-from aspectra.report.ratings import rating
+from aspectra.inputs.wording import is_blank_answer, vocabulary, word_count
+from aspectra.report.ratings import rating, step
 
 _DATE = vocabulary("""
     \\w{0,12}(?:date|datum|time|stamp) at day month period ts dt epoch when fecha data zeit* дата время 日期
@@ -24,9 +24,10 @@ _NO_DATE = vocabulary("""
     birth* dob born join* member* regist* signup hired? releas* expir* scrap* crawl* export* fetch* version
     build id ip phone zip duration
 """)
+_NO_DAY = re.compile(r"(?:000[01]|1899|1900|1969|1970|9999)-|0?1[./]0?1[./](?:1900|1970)")
 
 _RATING = vocabulary("""
-    \\w{0,8}(?:ratings?|score) stars? rated? overall nps csat bewertung sterne note étoiles puntuación
+    (?!sub)\\w{0,8}(?:ratings?|score) stars? rated? overall nps csat bewertung sterne note étoiles puntuación
     valoración calificación estrellas voto valutazione stelle beoordeling sterren cijfer nota avaliação
     estrelas оценка рейтинг 评分 星级
 """)
@@ -44,20 +45,31 @@ _NOT_THE_PRODUCT = vocabulary("""
     version price ratings? score stars url link image date time count description size colou?r city country
     response reply reviews
 """)
+_OF_PEOPLE = vocabulary("""
+    contact manager owner person people staff \\w*mate member rep patient student by who whom
+    diagnos[ie]s condition religion ethnic* race sex age salary income nationality \\w*(?:arbeiter|berater)*
+    имя фио сотрудник менеджер 会员* 客服 者
+""")
+_DOER = re.compile(r"\w{3}(?:[eo]r|ee|ist|(?<!m)[ae]nt|ian|eur)\b")
+"""As "driver", "assignee" and "therapist" end."""
+_VARIANT = vocabulary("variants? variations?")
 _CODE = vocabulary("\\w{0,7}id code sku asin no number")
 _GROUP = vocabulary("""
-    class category type department division line group location site kategorie cat[eé]gor* 类别
+    class category type department division line group location site carrier retailer supplier provider
+    kategorie cat[eé]gor* 类别
 """)
 _NO_GROUP = vocabulary("""
     name source status state language lang locale country city region territory channel device platform
-    verified sentiment label currency origin network curated plan role
+    verified sentiment label currency origin network curated plan role os
+    nom prénom nombre apellidos? nome cognome (?:voor|achter)?naam (?:wohn)?ort stadt ville ciudad città
+    cidade (?:woon)?plaats город
 """)
 _PRIVATE = re.compile(
     r"(?i)\S@\S|://|^\+?\(?\d{1,4}\)?[ .-]\d[\d .-]{3,}\d$|^\+\d{7}"
     r"|^(?=.*\d).*(\b(street|st|road|rd|lane|avenue|ave|rue|calle|rua|ул)\b|stra(ße|sse|at)\b)"
 )
 _SAMPLE = 200
-BY_VALUES = 6
+BY_VALUES = 7
 """The rank of a column whose name says nothing."""
 
 
@@ -72,7 +84,7 @@ def date_rank(name: str, cells: Sequence[str]) -> int | None:
             lambda cell: re.search(r"\d{4}\D|\D\d{4}|/", cell) and word_count(cell) < 8 and is_date(cell),
         )
         return 2 if spelt >= 0.8 else None
-    if _share(cells, is_date) <= 0.5:
+    if _share([cell for cell in cells if not (_NO_DAY.match(cell) or is_blank_answer(cell))], is_date) <= 0.5:
         return None
     if not _DATE.search(words) and words.count(" ") and re.search(r"count|number|total|votes", words):
         return None
@@ -89,6 +101,9 @@ def rating_rank(name: str, cells: Sequence[str]) -> int | None:
         return None
     thumbs = _share(cells, lambda cell: rating(cell)[1] == 1) > 0.5
     values = [value for cell in cells[:_SAMPLE] if (value := rating(cell)[0]) <= 100]
+    if _share(cells, step) > 0.5:  # A column of numbers comes first.
+        named = _RATING.search(words) or _APPROVAL.search(words)
+        return None if not named else 4 if "overall" in words else 5
     if _RATING.search(words) and not thumbs:
         return 0 if not _WHOLE.sub("", _RATING.sub("", words)).strip() else 1 if "overall" in words else 2
     if _APPROVAL.search(words) and max(values, default=0) <= 10:
@@ -113,10 +128,13 @@ def product_rank(name: str, cells: Sequence[str]) -> int | None:
         return None
     if (
         PERSONAL.search(words)
+        or _OF_PEOPLE.search(words)
         or _share(cells, _PRIVATE.search) > 0.2
         or _share(cells, lambda c: len(c) > 150) > 0.5
     ):
         return None
+    if _VARIANT.search(words):
+        return 6
     if _CODE.search(words):
         return 5 if product else None
     if _share(cells, lambda cell: word_count(cell) and rating(cell)[1] != 1) <= 0.5:
@@ -142,8 +160,9 @@ def product_rank(name: str, cells: Sequence[str]) -> int | None:
         )
     if TITLE.fullmatch(words):
         return 2 if _share(cells, lambda cell: len(cell) > 4) > 0.5 else None  # Not Mr and Mrs.
-    people = _share(cells, lambda cell: " " in cell and is_capitalised(cell)) > 0.5
-    plain = not (people or is_question(name) or _NO_GROUP.search(words) or _share(cells, is_date) > 0.5)
+    people = _DOER.search(words) or _share(cells, _may_be_a_person) > 0.5
+    other = any(pattern.search(words) for pattern in (_NO_GROUP, _RATING, _APPROVAL))
+    plain = not (people or other or is_question(name) or _share(cells, is_date) > 0.5)
     return (
         BY_VALUES
         if plain
@@ -151,6 +170,13 @@ def product_rank(name: str, cells: Sequence[str]) -> int | None:
         and distinct <= 50
         and _share(cells, lambda c: word_count(c) < 5) == 1
         else None
+    )
+
+
+def _may_be_a_person(cell: str) -> bool:
+    """As "Ann Lee", "ANN LEE" and "ann.lee" may."""
+    return (" " in cell and (is_capitalised(cell) or cell.isupper())) or bool(
+        re.search(r"[a-z]\.[a-z]", cell)
     )
 
 

@@ -8,13 +8,18 @@ import regex
 EMAIL, PHONE, CARD = "[e-mail]", "[phone]", "[card]"
 
 _LETTER = r"\p{Latin}\p{Cyrillic}\d"
-_AT = r"[@＠]| ?[\[(]at[\])] ?"
-_HAS_AT = regex.compile(_AT, regex.IGNORECASE)
+_AT = r"[@＠]|%40| ?[\[(]at[\])] ?"
+_LOOSE = (  # With spaces, it is an address only before a mail service or a spelt-out dot.
+    r"(?: ?@ ?| at )(?:(?:gmail|hotmail|icloud|gmx)(?: ?[.,] ?com| dot com|(?:\.[a-z]{2,3})+)?(?![a-z])"
+    r"|(?:yahoo|outlook)(?:\.[a-z]{2,3})+|[a-z\d-]{1,63} dot (?:com|org|net|co dot uk)(?![a-z]))"
+)
+_HAS_AT = regex.compile(f"{_AT}|{_LOOSE}", regex.IGNORECASE)
 _EMAIL = regex.compile(
-    rf"[{_LETTER}][{_LETTER}._%+'-]{{0,63}}(?:{_AT})[{_LETTER}-]{{1,63}}"
-    rf"(?:(?:\.| ?[\[(]dot[\])] ?)[{_LETTER}-]{{2,63}}){{1,6}}",
+    rf"[{_LETTER}][{_LETTER}._%+'-]{{0,63}}(?:(?:{_AT})[{_LETTER}-]{{1,63}}"
+    rf"(?:(?:\.| ?[\[(]dot[\])] ?)[{_LETTER}-]{{2,63}}){{1,6}}|{_LOOSE})",
     regex.IGNORECASE,
 )
+_IBAN = regex.compile(r"(?<![A-Z\d])[A-Z]{2}\d\d(?: ?[A-Z\d]{4}){2,7}(?: ?\d{1,3})?(?![A-Za-z\d])")
 _DATE = r"(?:(?:19|20)\d\d([./-])\d\d?\1\d\d?|\d\d?([./-])\d\d?\2(?:19|20)?\d\d)(?![./-]?\d)"
 _NUMBER = regex.compile(
     rf"(?:{_DATE}|\d\d?/(?:19|20)\d\d(?![./-]?\d)|\d\d?:\d\d)(*SKIP)(*FAIL)"
@@ -44,8 +49,9 @@ class Masked(NamedTuple):
 def find_personal(text: str) -> list[Masked]:
     """The places to mask, in order and apart. Dates, amounts and order numbers stay."""
     emails = [Masked(*m.span(), EMAIL) for m in _EMAIL.finditer(text)] if _HAS_AT.search(text) else []
+    accounts = [Masked(*m.span(), CARD) for m in _IBAN.finditer(text) if _is_iban(m[0].replace(" ", ""))]
     found: list[Masked] = []
-    for place in sorted([*emails, *_numbers(text)], key=lambda place: (place.start, -place.end)):
+    for place in sorted([*emails, *accounts, *_numbers(text)], key=lambda place: (place.start, -place.end)):
         if not found or place.start >= found[-1].end:
             found.append(place)
         elif place.end > found[-1].end:
@@ -109,6 +115,10 @@ def _label(number: str, before: str) -> str | None:
         return PHONE if max(sizes) <= 15 else None
     round_range = all(group.endswith("0") and not group.startswith("0") for group in groups)
     return PHONE if sizes in ([3, 4], [4, 4]) and not round_range and "." not in number else None
+
+
+def _is_iban(code: str) -> bool:
+    return len(code) >= 15 and int("".join(str(int(sign, 36)) for sign in code[4:] + code[:4])) % 97 == 1
 
 
 def _is_card(digits: str) -> bool:

@@ -14,8 +14,25 @@ _RATING = re.compile(
 )
 _WORDS = {word: str(number) for number, word in enumerate(("one", "two", "three", "four", "five"), 1)}
 _THUMBS = {"true": 1, "yes": 1, "recommended": 1, "false": 0, "no": 0, "not recommended": 0}
+_STEPS = tuple(
+    map(
+        re.compile,
+        (
+            r"(very|extremely) ((dis|un)satisfied|unlikely|unhappy|poor|bad)|not at all \w+|terrible",
+            r"(somewhat )?((dis|un)satisfied|unlikely|unhappy)|poor|bad",
+            r"neither \w+ nor \w+|neutral|average|fair|ok(ay)?",
+            r"(somewhat )?(satisfied|likely|happy)|good",
+            r"(very|extremely) (satisfied|likely|happy|good)|excellent",
+        ),
+    )
+)
 _SMALL_SCALE = 10
 _MOST = 0.8
+
+
+def step(cell: str) -> int:
+    """From 1 for "Very dissatisfied" to 5 for "Very satisfied", or 0 if `cell` is no step of such a scale."""
+    return next((number for number, words in enumerate(_STEPS, 1) if words.fullmatch(cell.lower())), 0)
 
 
 def rating(cell: str) -> tuple[float, int]:
@@ -25,6 +42,8 @@ def rating(cell: str) -> tuple[float, int]:
         return _THUMBS[cell], 1
     if (word := re.fullmatch(r"([a-z]+)(?:[ _]stars?)?", cell)) and word[1] in _WORDS:
         cell = _WORDS[word[1]]
+    if worded := step(cell):
+        return worded, len(_STEPS)
     found = _RATING.fullmatch(cell)
     if found is None:
         return np.nan, 0
@@ -40,6 +59,8 @@ def read_ratings(
     Among ratings of up to 10, a rare 99 is a code for no answer.
     """
     parsed = {cell: rating(cell) for cell in set(cells)}
+    if {cell.lower() for cell, (value, _) in parsed.items() if value >= 0} <= {"good", "bad"}:
+        parsed |= {cell: (float(cell.lower() == "good"), 1) for cell in parsed if parsed[cell][0] >= 0}
     ratings, tops = np.array([parsed[cell] for cell in cells], np.float64).reshape(-1, 2).T
     for column in dict.fromkeys(columns):
         own = np.array([name == column for name in columns]) & np.isfinite(ratings)

@@ -15,6 +15,7 @@ from aspectra.errors import InputError
 from aspectra.inputs.rows import cell_text
 from aspectra.report.facets import Columns, FacetReader
 from aspectra.report.masking import find_personal, masked, masked_ids
+from aspectra.report.ratings import rating
 from aspectra.results.records import Record
 from aspectra.text.highlight import visible
 from aspectra.text.markup import plain
@@ -103,10 +104,10 @@ def collect(records: Iterable[Record], columns: Columns, *, mask: bool) -> Expor
     if not rows:
         raise InputError("There are no results to report on. Make them with: aspectra analyze FILE -o OUT")
     facets = reader.finish()
-    for review, day, product, rating in zip(
+    for review, day, product, stars in zip(
         rows, facets.days.tolist(), facets.groups.tolist(), facets.ratings.tolist(), strict=True
     ):
-        review.day, review.product, review.rating = day, product, None if math.isnan(rating) else rating
+        review.day, review.product, review.rating = day, product, None if math.isnan(stars) else stars
     for at in _repeats(rows, digests):
         states[at] = "repeat" if states[at] in ("ok", "foreign") else states[at]
     ids = [visible(review.id) for review in rows]
@@ -116,6 +117,10 @@ def collect(records: Iterable[Record], columns: Columns, *, mask: bool) -> Expor
         [review for review, state in zip(rows, states, strict=True) if state == wanted]
         for wanted in ("ok", "foreign")
     )
+    products = [visible(name) for name in facets.group_names]
+    if mask and columns.group is None:  # A book's number looks like a phone's.
+        shown_as = zip(products, masked_ids(products), strict=True)
+        products = [name if name.isdecimal() else safe for name, safe in shown_as]
     left_out = Counter(state for state in states if state not in ("ok", "foreign"))
     notices = list(facets.notices)
     if left_out["repeat"]:
@@ -126,7 +131,7 @@ def collect(records: Iterable[Record], columns: Columns, *, mask: bool) -> Expor
         reviews,
         others,
         left_out,
-        [visible(name) for name in facets.group_names],
+        products,
         facets.group_column,
         facets.scale,
         list(dict.fromkeys(review.source for review in rows)),
@@ -141,14 +146,15 @@ def _digest(value: object) -> bytes:
 
 
 def _fields_digest(fields: Mapping[str, Any]) -> bytes | None:
+    """None if they hold nothing but ratings, which many people share."""
     filled = sorted((name, text) for name, value in fields.items() if (text := cell_text(value)))
-    return _digest(filled) if filled else None
+    return _digest(filled) if any(math.isnan(rating(text[:40])[0]) for _, text in filled) else None
 
 
 def _repeats(rows: Sequence[Review], digests: Sequence[tuple[bytes, bytes | None]]) -> list[int]:
     """The rows that are an earlier record again. People may write the same, so text alone never decides.
 
-    Without an id, every other column must agree. Where those columns hardly tell people apart, as a rating
+    Without an id, every other column must agree. Where those columns hardly tell people apart, as a product
     does not, the text must be long as well.
     """
     telling = len({fields for _, fields in digests}) > _TELLING * len(set(digests))

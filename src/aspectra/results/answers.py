@@ -38,7 +38,7 @@ _PADDING = vocabulary("""
     da mir fällt ein ich habe bisher eigentlich gar zu sagen ahnung weiß il n'y je ne sais vois du tout à a de
     spécial particulier signaler dire redire pour le moment l'instant hay que decir en por ahora sé di da dire
     particolare segnalare so al momento op aan te merken echt weet ik tenho tive tem ponto pontos há declarar
-    sei пока знаю особо выявлено обнаружено нашел нашла заметил[аи]? 什么 暂时 目前 发现 特别 的 啥
+    sei пока знаю особо их выяв* обнаруж* наш[её]л нашл[аи] заметил[аи]? 什么 暂时 目前 发现 特别 的 啥
 """)
 _FAULTS = vocabulary("""
     cons? negatives? complain(?:ts?)? issues? problems? downsides? drawbacks? dislike[ds]? bad wrong fault

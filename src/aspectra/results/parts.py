@@ -16,6 +16,7 @@ _TRANSLATED = re.compile(
     r"(?im)^ ?[(（](?=[^()\n]{0,30}google)"
     r"[^()\n]{0,20}(transl|übersetzt|trad[uo]|vertaald|перев|翻译)[^()\n]{0,20}[)）]"
 )
+_STARS = re.compile(r"(?:one|two|three|four|five) stars?")  # The title of a review that was given none.
 _ORIGINAL = re.compile(r"(?i)[(（][^()\n]{0,12}(origin|оригинал|原文)[^()\n]{0,12}[)）]")
 
 
@@ -44,7 +45,7 @@ def _pieces(review: Review) -> list[Part]:
         return []
     pieces = [_translation(review.text, part) for part in review.parts or [Part("", 0, len(review.text))]]
     if not review.parts:
-        return pieces
+        return [] if review.text.strip() and is_blank_answer(review.text) else pieces
     cells = [review.text[piece.start : piece.end] for piece in pieces]
     # A title is often just the start of the body.
     keys = [" ".join(cell.casefold().split()).rstrip(" .…!") for cell in cells]
@@ -54,7 +55,7 @@ def _pieces(review: Review) -> list[Part]:
             other.meaning == piece.meaning and text.startswith(key) and (len(text), -place) > (len(key), -at)
             for place, (other, text) in enumerate(zip(pieces, keys, strict=True))
         )
-        if twice or is_blank_answer(cell):
+        if twice or is_blank_answer(cell) or _STARS.fullmatch(key):
             continue
         start, meaning = answer_start(cell, piece.meaning) if piece.meaning else (0, None)
         if start < len(cell):

@@ -1,12 +1,15 @@
-"""Which files a preview, or a run that reads a pipe, may replace."""
+"""Which files a run may replace."""
 
 import hashlib
+import os
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 
 from aspectra.errors import InputError
-from aspectra.inputs.reviews import Review
+from aspectra.inputs.columns import find_text_columns
+from aspectra.inputs.opening import open_table
+from aspectra.inputs.reviews import Review, is_issue_table, is_results
 from aspectra.results.reading import read_results
 
 
@@ -25,6 +28,22 @@ def check_piped(output: str) -> None:
             f"{output} holds something other than results, and may be what is being piped in. "
             "Choose another name, or remove it."
         )
+
+
+def check_replaceable(path: str | os.PathLike[str], *, by_table: bool) -> None:
+    """A slip of the name must cost no export of reviews, and no results if a report's table is written."""
+    try:
+        with open_table(path) as table:
+            if is_results(table.columns) or {"schema", "mentions"} <= set(table.columns):
+                held = "results" if by_table else None
+            elif is_issue_table(table.columns) or len(table.columns) < 2 or not table.head:
+                held = None
+            else:
+                held = "reviews" if find_text_columns(table) else None
+    except InputError:
+        return
+    if held:
+        raise InputError(f"Writing {path} would replace the {held} in it. Choose another name, or remove it.")
 
 
 def mark_report(path: str, *, preview: bool) -> None:
