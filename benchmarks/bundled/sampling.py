@@ -1,61 +1,65 @@
-"""Draw the feedback corpus's sentences, as batches to label under GUIDE.md.
+"""Draw sentences that the feedback corpus lacks, as batches to label under GUIDE.md.
 
-python -m bundled.sampling
+python -m bundled.sampling en-delivery=4 de-employers=2
 
 Reviews are split whole. Insurance is the test domain and groceries the dev domain: neither is trained on.
 """
 
+import argparse
 import itertools
 import json
 import random
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import py3langid
 import regex
 
 from aspectra.corpora import BENCHMARKS, raw_texts
-from aspectra.corpora.feedback import fingerprint
-from aspectra.corpora.loading import load_rows
+from aspectra.corpora.feedback import fingerprint, label_files, read_sentences
+from aspectra.corpora.loading import load_rows, reviews_of
 from aspectra.text.sentences import sentence_starts
 from aspectra.train.leaks import HeldOut, text_key
-from bundled.labelling import BATCHES, SECOND_PASS
+from bundled.labelling import BATCHES
 
 BATCH = 250
 CODED = 400
-# A domain's set and its number of batches.
 DOMAINS = {
-    "en-insurance": ("text-insurance", 3),
-    "en-groceries": ("text-subjqa-grocery", 2),
-    "en-delivery": ("text-delivery-apps", 22),
-    "en-employers": ("text-employers", 6),
-    "en-fitness": ("minibar-en", 5),
-    "en-games": ("text-apps-amazon", 3),
-    "en-apps": ("text-apps-play", 5),
-    "en-hotels": ("text-subjqa-tripadvisor", 6),
-    "en-restaurants": ("text-opentable", 5),
-    "en-diners": ("memd-restaurant", 3),
-    "en-electronics": ("text-subjqa-electronics", 2),
-    "en-gadgets": ("text-dmaste-electronics", 4),
-    "en-clothes": ("text-dmaste-fashion", 4),
-    "en-home": ("text-dmaste-home", 4),
-    "en-laptops": ("memd-laptop", 4),
-    "de-employers": ("text-employers-de", 5),
-    "de-hotels": ("mabsa-hotel-de", 2),
-    "de-phones": ("mabsa-phone-de", 1),
-    "es-hotels": ("opener-es", 3),
-    "es-phones": ("mabsa-phone-es", 1),
-    "fr-insurance": ("text-insurance-fr", 1),
-    "fr-fitness": ("minibar-fr", 5),
-    "fr-hotels": ("mabsa-hotel-fr", 1),
-    "nl-hotels": ("mabsa-hotel-nl", 1),
-    "nl-phones": ("mabsa-phone-nl", 1),
-    "pt-employers": ("text-employers-pt", 3),
-    "pt-hotels": ("asqp-pt", 2),
-    "ru-hotels": ("mabsa-hotel-ru", 1),
-    "ru-phones": ("mabsa-phone-ru", 1),
-    "zh-delivery": ("text-delivery-zh", 5),
-    "zh-cosmetics": ("cosmetics-zh", 1),
+    "en-insurance": "text-insurance",
+    "en-groceries": "text-subjqa-grocery",
+    "en-delivery": "text-delivery-apps",
+    "en-employers": "text-employers",
+    "en-fitness": "minibar-en",
+    "en-games": "text-apps-amazon",
+    "en-apps": "text-apps-play",
+    "en-hotels": "text-subjqa-tripadvisor",
+    "en-restaurants": "text-opentable",
+    "en-diners": "memd-restaurant",
+    "en-electronics": "text-subjqa-electronics",
+    "en-gadgets": "text-dmaste-electronics",
+    "en-clothes": "text-dmaste-fashion",
+    "en-home": "text-dmaste-home",
+    "en-laptops": "memd-laptop",
+    "en-books": "text-subjqa-books",
+    "en-courses": "oats-coursera",
+    "en-phones": "phone",
+    "en-beauty": "dmaste-beauty",
+    "de-employers": "text-employers-de",
+    "de-hotels": "mabsa-hotel-de",
+    "de-phones": "mabsa-phone-de",
+    "es-hotels": "opener-es",
+    "es-phones": "mabsa-phone-es",
+    "fr-insurance": "text-insurance-fr",
+    "fr-fitness": "minibar-fr",
+    "fr-hotels": "mabsa-hotel-fr",
+    "nl-hotels": "mabsa-hotel-nl",
+    "nl-phones": "mabsa-phone-nl",
+    "pt-employers": "text-employers-pt",
+    "pt-hotels": "asqp-pt",
+    "ru-hotels": "mabsa-hotel-ru",
+    "ru-phones": "mabsa-phone-ru",
+    "zh-delivery": "text-delivery-zh",
+    "zh-cosmetics": "cosmetics-zh",
 }
 _STARS = ("rating", "ratings", "score", "star_rating", "note")
 _POLARITY = ("Positive", "label")
@@ -93,7 +97,7 @@ def coded_reviews(source: str) -> list[list[str]]:
 def split_of(domain: str, review: str) -> str:
     if domain.endswith(("insurance", "groceries")):
         return "test" if domain.endswith("insurance") else "dev"
-    if BENCHMARKS[DOMAINS[domain][0]].task != "unlabelled":  # Its text is another set's training text.
+    if BENCHMARKS[DOMAINS[domain]].task != "unlabelled":  # Its text is another set's training text.
         return "train"
     share = int(fingerprint(review), 16) % 100
     if domain.startswith("en"):
@@ -101,9 +105,9 @@ def split_of(domain: str, review: str) -> str:
     return "train" if share >= 18 else "dev" if share < 6 else "test"
 
 
-def draw(domain: str, seen: set[str], held_out: HeldOut) -> Iterator[dict]:
-    """Sentences in turn from low, high and middling reviews, a few from each review."""
-    source, language = DOMAINS[domain][0], domain[:2]
+def draw(domain: str, stars: Sequence[str], seen: set[str], held_out: HeldOut) -> Iterator[dict]:
+    """Sentences in turn from reviews of each of `stars`, a few from each review."""
+    source, language = DOMAINS[domain], domain[:2]
     chance = random.Random(domain)
     coded = coded_reviews(source) if domain in ("en-delivery", "en-insurance") else []
     bands = defaultdict(list)
@@ -128,7 +132,7 @@ def draw(domain: str, seen: set[str], held_out: HeldOut) -> Iterator[dict]:
                     yield {"split": split_of(domain, texts[0]), "source": source, **place}
 
     streams = {band: sentences(band) for band in bands}
-    turn = [streams[band] for band in ("low", "high", "middle", "low", "high", "") if band in streams]
+    turn = [streams[band] for band in (*stars, "") if band in streams]
     return filter(None, itertools.chain.from_iterable(itertools.zip_longest(*turn)))
 
 
@@ -139,18 +143,19 @@ def write(name: str, rows: list[dict]) -> None:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("wanted", nargs="+", metavar="DOMAIN=BATCHES")
+    parser.add_argument("--stars", nargs="+", default=["low", "high", "middle", "low", "high"])
+    asked = parser.parse_args()
     BATCHES.mkdir(parents=True, exist_ok=True)
-    seen: set[str] = set()
+    seen = {text_key(s.example.text) for s in read_sentences(label_files(""), None, reviews_of)}
     held_out = HeldOut.test_splits()
-    twice = []
-    for domain, (_, count) in DOMAINS.items():
-        stream = draw(domain, seen, held_out)
-        for number in range(1, count + 1):
+    for domain, count in (entry.split("=") for entry in asked.wanted):
+        stream = draw(domain, asked.stars, seen, held_out)
+        for number in range(1, int(count) + 1):
             rows = list(itertools.islice(stream, BATCH))
             write(f"{domain}-{number:02}", rows)
-            twice += rows[:20] if number == 1 and domain.startswith("en") else []
-        print(domain, len(rows), flush=True)
-    write(SECOND_PASS, twice)
+        print(f"{domain}: the last batch has {len(rows)} sentences.", flush=True)
 
 
 if __name__ == "__main__":
