@@ -1,70 +1,125 @@
-"""Test scores of the bundled model, through the public API.
+"""Test scores of the bundled model, through the public API, in int8 and at its one threshold.
 
-    python benchmarks/accuracy.py --trained out/en-small-1
-    python benchmarks/accuracy.py --teacher out/en-teacher
-
-`--trained` is the folder that training wrote. It has the float weights, which the package does not keep.
+python benchmarks/accuracy.py
 """
 
 import argparse
-from dataclasses import replace
-from pathlib import Path
+import random
+from collections.abc import Sequence
+from statistics import fmean
 from typing import Any
 
 import cases
 from record import found_in, review_sentences, save
 
 import aspectra
-from aspectra import Analyzer
-from aspectra.corpora import load_corpus
-from aspectra.model.folder import read_manifest, read_tokenizer
-from aspectra.scoring import calibration, evaluate, score
-from aspectra.train.harmonise import harmonise
-from aspectra.types import Corpus
+from aspectra import Analyzer, Document
+from aspectra.corpora import load_corpus, load_texts
+from aspectra.corpora.loading import load_rows
+from aspectra.scoring import calibration, score, score_given, score_kinds
+from aspectra.scoring.systems import given_answers
+from aspectra.text.language import identify
 
-UNSEEN = ("aste-rest14", "aste-lap14", "dmaste-toy")
-IN_DOMAIN = (
-    *(f"memd-{domain}" for domain in ("books", "clothing", "hotel", "laptop", "restaurant")),
-    *(f"dmaste-{domain}" for domain in ("beauty", "electronics", "fashion", "home")),
+OVERLAP = (
+    *(f"feedback-{language}" for language in ("en", "de", "fr", "pt", "zh")),
+    *(f"opener-{language}" for language in ("en", "de", "es", "fr", "it")),
 )
-GIVEN = ("rest14", "lap14", "mams")
+TRIPLETS = ("aste-rest14", "aste-lap14", "dmaste-toy")
+GIVEN = ("rest14", "lap14", "mams", "rest16-es", "rest16-fr", "rest16-nl", "rest16-ru")
+_REVIEWS = 600
 
 
-def in_float(folder: Path) -> Analyzer:
-    from aspectra.methods.spans.graphs import graphs
-    from aspectra.train.graphs import TorchEngine
-    from aspectra.train.weights import restore
-
-    return Analyzer(read_manifest(folder), read_tokenizer(folder), TorchEngine(graphs(restore(folder))))
+def percent(share: float) -> float:
+    return round(100 * share, 1)
 
 
-def triplets(analyzer: Analyzer, reference: Analyzer | None, corpus: Corpus) -> dict[str, Any]:
+def by_overlap(analyzer: Analyzer, name: str) -> dict[str, Any]:
+    corpus = load_corpus(name, "test")
     found = found_in(analyzer, corpus)
-    strict = score(corpus, found, "triplet")
+    whole = score(corpus, found, "overlap")
+    kinds = score_kinds(corpus, found) if corpus.coverage.kinds else {}
     return {
-        "f1": round(100 * strict.f1, 2),
-        "interval": [round(100 * end, 1) for end in strict.f1_interval],
-        "f1_all_mentions": round(100 * score(corpus, found, "triplet", all_mentions=True).f1, 2),
-        "f1_float": reference and round(100 * score(corpus, found_in(reference, corpus), "triplet").f1, 2),
-        "calibration_error": round(calibration(corpus, found, "triplet").error, 4),
-        "signature": strict.signature,
+        "texts": len(corpus.examples),
+        "f1": percent(whole.f1),
+        "interval": list(map(percent, whole.f1_interval)),
+        "precision": percent(whole.precision),
+        "recall": {"all": percent(whole.recall)} | {kind: percent(s.recall) for kind, s in kinds.items()},
+        "calibration_error": round(calibration(corpus, found, "overlap").error, 3),
     }
 
 
-def pooled_calibration(analyzer: Analyzer, corpora: list[Corpus]) -> dict[str, float]:
-    """Against the labels as they are, and as training rewrites them to the model's one convention."""
-    whole = replace(corpora[0], examples=tuple(e for corpus in corpora for e in corpus.examples))
-    same_style = replace(whole, examples=tuple(map(harmonise, whole.examples)))
+def triplets(analyzer: Analyzer, name: str) -> dict[str, Any]:
+    """These sets label no events or requests."""
+    corpus = load_corpus(name, "test")
+    found = found_in(analyzer, corpus)
+    strict = score(corpus, [[m for m in mentions if m.kind == "opinion"] for mentions in found], "triplet")
     return {
-        name: round(calibration(corpus, found_in(analyzer, corpus), "triplet").error, 4)
-        for name, corpus in (("published", whole), ("harmonised", same_style))
+        "f1": percent(strict.f1),
+        "interval": list(map(percent, strict.f1_interval)),
+        "f1_all_kinds": percent(score(corpus, found, "triplet", resamples=0).f1),
     }
+
+
+def given(analyzer: Analyzer, name: str) -> dict[str, float]:
+    corpus = load_corpus(name, "test")
+    found = score_given(corpus, given_answers(analyzer, corpus), resamples=0)
+    return {"accuracy": percent(found.accuracy), "macro_f1": percent(found.macro_f1)}
+
+
+def complains(document: Document) -> bool:
+    return any(m.sentiment == "negative" for m in document.mentions)
+
+
+def asks(document: Document) -> bool:
+    return any(m.kind == "request" for m in document.mentions)
+
+
+def whole_reviews(analyzer: Analyzer) -> dict[str, float]:
+    """The share of reviews with a complaint or a request, among those that should or should not have one."""
+
+    def sample(rows: Sequence[dict[str, str]], text: str, column: str, *values: str) -> list[Document]:
+        texts = [row[text] for row in rows if row[column] in values and row[text].strip()]
+        return list(analyzer.pipe(random.Random(0).sample(texts, min(len(texts), _REVIEWS))))
+
+    meals, apps = load_rows("text-meal-delivery"), load_rows("minibar-en", "test")
+    return {
+        "low_stars": percent(fmean(map(complains, sample(meals, "Review", "Grade", "1", "2")))),
+        "five_stars": percent(fmean(map(complains, sample(meals, "Review", "Grade", "5")))),
+        "problem_reports": percent(fmean(map(complains, sample(apps, "data", "problem_report", "1")))),
+        "feature_requests": percent(fmean(map(asks, sample(apps, "data", "feature_request", "1")))),
+    }
+
+
+def without_opinion_words(analyzer: Analyzer) -> float:
+    """The share of such positive and negative labels whose sentence gets that sentiment."""
+    corpus = load_corpus("fsa-hard-laptop", "test")
+    return percent(
+        fmean(
+            any(m.sentiment == label.sentiment for m in mentions)
+            for example, mentions in zip(corpus.examples, found_in(analyzer, corpus), strict=True)
+            for label in example.mentions
+            if not label.opinion and label.sentiment != "neutral"
+        )
+    )
+
+
+def taken_for_foreign(analyzer: Analyzer) -> dict[str, float]:
+    """Of the short titles and reviews on English sites. A few of those really are foreign."""
+    texts = [
+        t
+        for name in ("text-meal-delivery", "text-insurance")
+        for t in load_texts(name)
+        if len(t.split()) <= 5
+    ]
+    lost = [identify(text, analyzer.languages) not in (None, *analyzer.languages) for text in texts]
+    return {"texts": len(texts), "percent": round(100 * fmean(lost), 2)}
 
 
 def same_alone(analyzer: Analyzer, texts: list[str]) -> dict[str, int]:
     def keys(documents: Any) -> set[tuple[object, ...]]:
+        """A confidence may differ in its last digit."""
         return {
-            (row, m.aspect, m.opinion, m.category, m.sentiment)
+            (row, m.aspect, m.opinion, m.category, m.sentiment, m.kind)
             for row, document in enumerate(documents)
             for m in document.mentions
         }
@@ -73,37 +128,23 @@ def same_alone(analyzer: Analyzer, texts: list[str]) -> dict[str, int]:
     return {"same": len(alone & batched), "mentions": len(alone | batched)}
 
 
-def main_scores(analyzer: Analyzer, reference: Analyzer | None) -> dict[str, Any]:
-    given = {name: evaluate(analyzer, load_corpus(name, "test"), resamples=0).given for name in GIVEN}
-    return {
-        "model": analyzer.name,
-        "unseen": {name: triplets(analyzer, reference, load_corpus(name, "test")) for name in UNSEEN},
-        "given": {
-            name: {"accuracy": round(100 * found.accuracy, 2), "macro_f1": round(100 * found.macro_f1, 2)}
-            for name, found in given.items()
-        },
-    }
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    either = parser.add_mutually_exclusive_group()
-    either.add_argument("--trained", type=Path)
-    either.add_argument("--teacher", type=Path, help="score this folder, not the bundled model")
-    asked = parser.parse_args()
-    if asked.teacher:
-        dev = read_manifest(asked.teacher).training["dev"]["exported"]
-        save("teacher", main_scores(aspectra.load(asked.teacher), None) | {"dev_f1": dev}, "torch")
-        return
-    analyzer, tests = aspectra.load(), {name: load_corpus(name, "test") for name in IN_DOMAIN}
+    parser.add_argument("--model", help="score this folder, not the bundled model")
+    analyzer = aspectra.load(parser.parse_args().model)
     result = {
-        **main_scores(analyzer, asked.trained and in_float(asked.trained)),
-        "in_domain": {name: triplets(analyzer, None, corpus) for name, corpus in tests.items()},
-        "in_domain_calibration_error": pooled_calibration(analyzer, list(tests.values())),
-        "alone_and_batched": same_alone(analyzer, review_sentences()),
+        "model": analyzer.name,
+        "overlap": {name: by_overlap(analyzer, name) for name in OVERLAP},
+        "reviews": whole_reviews(analyzer),
+        "without_opinion_words": without_opinion_words(analyzer),
+        "triplets": {name: triplets(analyzer, name) for name in TRIPLETS},
+        "given": {name: given(analyzer, name) for name in GIVEN},
+        "taken_for_foreign": taken_for_foreign(analyzer),
+        "alone_and_batched": same_alone(analyzer, review_sentences()[:400]),
         "cases": dict(cases.outcomes(analyzer)),
+        "missed": dict(cases.missed(analyzer)),
     }
-    save("accuracy", result, "torch")
+    save("accuracy", result)
 
 
 if __name__ == "__main__":

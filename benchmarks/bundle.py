@@ -1,21 +1,25 @@
 """Put a trained folder into the package as the bundled model, with one copy of its weights.
 
-    python benchmarks/bundle.py out/en-small-1
+    python benchmarks/bundle.py out/multi-small-1
 
-Its card gets the pass rate on `cases.py`.
+Score it first, with accuracy.py --model. Its card gets those scores, and the golden file its answers.
 """
 
 import argparse
+import json
 import shutil
 from dataclasses import replace
 from pathlib import Path
 
 import cases
+from record import load
 
 import aspectra
 from aspectra.model.folder import BUNDLED, read_manifest
 from aspectra.train.saving import replacing, write_manifest
 from aspectra.train.weights import WEIGHTS, compact_weights
+
+GOLDEN = Path(__file__).parents[1] / "tests" / "model" / "golden.jsonl"
 
 
 def main() -> None:
@@ -25,12 +29,21 @@ def main() -> None:
     manifest = read_manifest(folder)
     outcomes = dict(cases.outcomes(aspectra.load(folder)))
     measured = {"made-up cases passed": f"{sum(outcomes.values())} of {len(outcomes)}"}
-    measured |= {f"case: {name}": "passes" if passes else "fails" for name, passes in outcomes.items()}
+    measured |= {f"case: {name}": "fails" for name, passes in outcomes.items() if not passes}
+    heard = dict(cases.missed(aspectra.load(folder)))
+    measured["made-up complaints and requests heard"] = f"{sum(heard.values())} of {len(heard)}"
+    for name, found in (scores := load("accuracy"))["overlap"].items():
+        measured[f"{name}: overlap F1"] = found["f1"]
+    for name, found in scores["given"].items():
+        measured[f"{name}: accuracy on given aspects"] = found["accuracy"]
     BUNDLED.parent.mkdir(exist_ok=True)
     with replacing(BUNDLED) as new:
         shutil.copytree(folder, new, dirs_exist_ok=True)
         (new / WEIGHTS).write_bytes(compact_weights(folder))
         write_manifest(new, replace(manifest, training={**manifest.training, "measured": measured}))
+    texts = [json.loads(line)["text"] for line in GOLDEN.read_text("utf-8").splitlines()]
+    lines = (json.dumps(doc.to_dict(), ensure_ascii=False) + "\n" for doc in aspectra.load().pipe(texts))
+    GOLDEN.write_text("".join(lines), "utf-8")
     print(f"{BUNDLED}: {sum(path.stat().st_size for path in BUNDLED.iterdir()) / 1e6:.1f} MB")
 
 

@@ -23,7 +23,10 @@ SENTENCE = "The food was excellent but the service was terrible."
 def baselines(texts: list[str]) -> Iterator[dict[str, object]]:
     tokenizer = AutoTokenizer.from_pretrained(BASELINE)
     ordered = sorted(texts, key=lambda text: len(tokenizer(text)["input_ids"]))
-    for precision, dtype in (("fp32", torch.float32), ("bf16", torch.bfloat16)):
+    precisions = {"fp32": torch.float32}
+    if torch.cpu._is_avx512_bf16_supported():  # Elsewhere it is emulated, and far slower.
+        precisions["bf16"] = torch.bfloat16
+    for precision, dtype in precisions.items():
         model = AutoModel.from_pretrained(BASELINE, dtype=dtype, add_pooling_layer=False).eval()
         for size in (16, 64):
             batches = [

@@ -9,7 +9,6 @@ or with a dotted name from a study's module.
 import importlib
 import re
 from pathlib import Path
-from typing import Any
 
 from markdown_tables import ranged, table
 from record import RESULTS, load
@@ -19,22 +18,27 @@ PAGES = (ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md")))
 _MARKED = re.compile(r"(<!-- table:([\w.]+) -->\n).*?(<!-- /table -->)", re.DOTALL)
 
 
-def _best_baseline(speed: dict[str, Any]) -> float:
-    return max(run["sentences_per_second"] for run in speed["baseline"])
-
-
 def headline() -> str:
-    unseen, speed = load("accuracy")["unseen"], load("speed")
-    rate = speed["sentences_per_second"]
-    scores = " / ".join(f"{found['f1']:.1f}" for found in unseen.values())
-    scoring, timing = "`python benchmarks/accuracy.py`", "`python benchmarks/speed.py`"
+    result, speed = load("accuracy"), load("speed")
+    overlap, reviews = result["overlap"], result["reviews"]
+    hotels = " / ".join(f"{overlap[f'opener-{code}']['f1']:.0f}" for code in ("de", "es", "fr", "it"))
     rows = [
-        ("strict triplet F1 on sets that it never saw: restaurants / laptops / toys", scores, scoring),
-        ("sentences a second on {cores} cores ({cpu})".format(**speed["machine"]), round(rate), timing),
-        ("against one bare roberta-base pass", f"{rate / _best_baseline(speed):.1f} times as fast", timing),
-        ("one `--text` from a cold start", f"{speed['cold_start_seconds']:.1f} s", timing),
+        (
+            "points heard in a trade that it never saw: overlap F1, model-labelled",
+            overlap["feedback-en"]["f1"],
+        ),
+        ("the same on people's labels of hotel reviews: German / Spanish / French / Italian", hotels),
+        (
+            "reviews with a complaint: of 1–2 stars / of 5 stars",
+            f"{reviews['low_stars']:.0f}% / {reviews['five_stars']:.0f}%",
+        ),
+        (
+            "sentences a second on {cores} cores ({cpu})".format(**speed["machine"]),
+            round(speed["sentences_per_second"]),
+        ),
+        ("one `--text` from a cold start", f"{speed['cold_start_seconds']:.1f} s"),
     ]
-    return table(("the bundled model", "measured", "by"), rows)
+    return table(("the bundled model", "measured"), rows)
 
 
 def machines() -> str:
@@ -47,28 +51,52 @@ def machines() -> str:
     return table(("machine", "benchmarks"), ((line, ", ".join(own)) for line, own in names.items()))
 
 
-def accuracy() -> str:
-    result = load("accuracy")
-    rows = [
+def overlap() -> str:
+    rows = (
         (
             f"`{name}`",
-            seen,
-            ranged(found["f1"], found["interval"]),
-            found["f1_float"],
-            found["f1_all_mentions"],
-            f"{found['calibration_error']:.3f}",
+            own["texts"],
+            ranged(own["f1"], own["interval"]),
+            own["precision"],
+            *map(own["recall"].get, ("all", "opinion", "event", "request")),
+            f"{own['calibration_error']:.3f}",
         )
-        for group, seen in (("unseen", "no"), ("in_domain", "yes"))
-        for name, found in result[group].items()
-    ]
-    header = ("test set", "trained on its domain", "F1", "in float", "all mentions", "calibration error")
-    pooled, batched = result["in_domain_calibration_error"], result["alone_and_batched"]
-    return (
-        f"{table(header, rows)}\n\nOver the trained domains together, the calibration error is "
-        f"{pooled['published']:.3f} against the published labels, and {pooled['harmonised']:.3f} against\n"
-        f"the labels in the model's convention. Of {batched['mentions']:,} mentions, {batched['same']:,} are "
-        "the same alone and in a batch."
+        for name, own in load("accuracy")["overlap"].items()
     )
+    recalls = ("recall", "of opinions", "events", "requests")
+    return table(("test set", "texts", "overlap F1", "precision", *recalls, "calibration error"), rows)
+
+
+def reviews() -> str:
+    result = load("accuracy")
+    names = {
+        "low_stars": "`text-meal-delivery`: reviews of 1–2 stars with a complaint",
+        "five_stars": "`text-meal-delivery`: reviews of 5 stars with a complaint; lower is better",
+        "problem_reports": "`minibar-en`: problem reports with a complaint",
+        "feature_requests": "`minibar-en`: feature requests with a request",
+    }
+    short, batched = result["taken_for_foreign"], result["alone_and_batched"]
+    rows = [
+        *((name, result["reviews"][key]) for key, name in names.items()),
+        (
+            "`fsa-hard-laptop`: labels without opinion words whose sentence gets their sentiment",
+            result["without_opinion_words"],
+        ),
+        (f"{short['texts']:,} English texts of five words or fewer: left out as foreign", short["percent"]),
+        (
+            f"{batched['mentions']:,} mentions: the same alone and in a batch",
+            100 * batched["same"] / batched["mentions"],
+        ),
+    ]
+    return table(("test", "%"), rows)
+
+
+def triplets() -> str:
+    rows = (
+        (f"`{name}`", ranged(own["f1"], own["interval"]), own["f1_all_kinds"])
+        for name, own in load("accuracy")["triplets"].items()
+    )
+    return table(("test set", "strict triplet F1 of opinions", "with events and requests as errors"), rows)
 
 
 def given() -> str:
@@ -76,21 +104,13 @@ def given() -> str:
     return table(("test set", "accuracy", "macro-F1"), rows)
 
 
-def teacher() -> str:
-    result = load("teacher")
-    triplets = (
-        (f"`{name}`", "triplet F1", ranged(own["f1"], own["interval"]))
-        for name, own in result["unseen"].items()
-    )
-    judged = (
-        (f"`{name}`", "accuracy on given aspects", own["accuracy"]) for name, own in result["given"].items()
-    )
-    return table(("test set", "measure", result["model"]), (*triplets, *judged))
-
-
 def cases() -> str:
-    outcomes = load("accuracy")["cases"].items()
-    return table(("case", "result"), ((name, "passes" if ok else "**fails**") for name, ok in outcomes))
+    result = load("accuracy")
+    rows = (
+        (name, f"{sum(own.values())} of {len(own)}", "; ".join(case for case, ok in own.items() if not ok))
+        for name, own in (("`cases.py`", result["cases"]), ("`missed.jsonl`", result["missed"]))
+    )
+    return table(("made-up inputs", "passed", "failed"), rows)
 
 
 def categories() -> str:

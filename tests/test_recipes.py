@@ -3,7 +3,6 @@
 import pytest
 from dabs import common as dabs
 from dot import common as dot
-from label import SENTENCES
 from runs import RECIPES
 
 from aspectra import InputError
@@ -19,14 +18,6 @@ def test_a_recipe_names_splits_that_exist(path):
     assert recipe.method == {"dabs": "dabs", "dot": "dot"}.get(path.relative_to(RECIPES).parts[0], "spans")
     assert all("train" in BENCHMARKS[source.data].splits for source in recipe.sources if not source.soft)
     assert all("test" in BENCHMARKS[name].splits for name in recipe.selection.watch)
-
-
-def test_the_bundled_model_learns_from_its_teacher_and_its_teachers_sources():
-    student, teacher = (read_recipe(RECIPES / f"en-{name}.toml", {}) for name in ("small", "teacher"))
-    assert [s.data for s in student.sources if not s.soft] == [s.data for s in teacher.sources]
-    assert [s.data for s in student.sources if s.soft] == [f"out/taught/{name}.jsonl" for name in SENTENCES]
-    assert not any(BENCHMARKS[name].restricted for name in SENTENCES)
-    assert student.exclude_test_sentences
 
 
 @pytest.mark.parametrize("method", [dabs, dot])

@@ -13,7 +13,7 @@ from tokenizers import Tokenizer
 
 from aspectra.errors import InputError
 from aspectra.model import folder
-from aspectra.model.categories import Categories, requested
+from aspectra.model.categories import Categories, categorised, requested
 from aspectra.model.decoding import Ask, Batch, Options
 from aspectra.model.engine import Engine, OnnxEngine, usable_cores
 from aspectra.model.items import asks, checked_aspects, checked_text, in_text_order
@@ -239,7 +239,7 @@ class Analyzer:
                 number, index = work[row]
                 found[number][index] = mentions
         return [
-            replace(job.document, mentions=assembled(job.document.text, job.segments, mentions))
+            replace(job.document, mentions=_shown(job.document.text, job.segments, mentions, options))
             for job, mentions in zip(jobs, found, strict=True)
         ]
 
@@ -261,6 +261,8 @@ class Analyzer:
         ):
             raise InputError(f"min_confidence must be from 0 to 1, not {min_confidence!r}.")
         entries = requested(categories, preset)
+        if entries is not None and self._decoder.assigns_by_meaning:
+            return Options(self._decoder.names(None), explain, float(min_confidence or 0), entries)
         if entries and not self._manifest.coverage.categories:
             raise InputError(
                 f"The model '{self.name}' was trained without categories, so it cannot assign any."
@@ -286,6 +288,14 @@ def assembled(
 ) -> tuple[Mention, ...]:
     quoted = [with_quotes(text, s.starts, s.ends, own) for s, own in zip(segments, found, strict=True)]
     return in_text_order(segments, quoted)
+
+
+def _shown(
+    text: str, segments: Sequence[Segment], found: Sequence[Sequence[Mention]], options: Options
+) -> tuple[Mention, ...]:
+    """Quotes are cut before any mention is left out, so that `min_confidence` changes none."""
+    kept = [m for m in assembled(text, segments, found) if m.confidence >= options.min_confidence]
+    return tuple(kept if options.by_meaning is None else categorised(kept, options.by_meaning, text))
 
 
 def require_aspects(analyzer: Analyzer, aspects: object) -> None:
@@ -329,4 +339,5 @@ class Reading:
         found: dict[int, list[Mention]] = {}
         for rows, batch in self._batches:
             found.update(zip(rows, batch.mentions([wanted[row] for row in rows], options), strict=True))
-        return assembled(self.text, self._segments, [found[row] for row in range(len(self._segments))])
+        by_segment = [found[row] for row in range(len(self._segments))]
+        return _shown(self.text, self._segments, by_segment, options)

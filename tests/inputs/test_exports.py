@@ -282,3 +282,20 @@ def test_a_product_comes_before_its_variant(saved):
 def test_a_question_that_few_answer_is_read(saved):
     reviews = read(saved("Comment,Why did you cancel?\n" + f"{PROSE},\n" * 200 + ",Price\n"))
     assert reviews[-1].text == "Price"
+
+
+def test_a_forms_listed_answers_are_one_review(saved):
+    def response(name, said, stars):
+        given = (("name", "text", name), ("01HXYZ", "text", said), ("rating", "number", stars))
+        return {"answers": [{"field": {"ref": ref}, "type": kind, kind: value} for ref, kind, value in given]}
+
+    responses = [response("Ann Example", SOUP, 1), response("Bo Sample", MENUS, 2)]
+    reviews = read(saved(json.dumps({"items": responses}), "form.json"))
+    assert [review.text for review in reviews] == [SOUP, MENUS]
+    assert list(facets(reviews).ratings) == [1, 2]
+
+
+@pytest.mark.parametrize(("top", "zero"), [(5, np.nan), (10, 0)])
+def test_a_zero_is_no_rating_among_stars_but_is_one_out_of_ten(saved, top, zero):
+    reviews = read(saved("text,rating\n" + "".join(f"{SOUP},{stars}\n" for stars in (top, 0, 1, 3, top))))
+    np.testing.assert_equal(facets(reviews).ratings, [top, zero, 1, 3, top])

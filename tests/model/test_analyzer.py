@@ -4,6 +4,7 @@ import itertools
 import json
 import pickle
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +27,7 @@ def test_the_contracts_example(analyzer):
     assert (service.aspect, service.opinion) == (Span("service", 31, 38), Span("terrible", 43, 51))
     assert (service.category, service.sentiment) == ("service", "negative")
     assert list(food.scores) == ["positive", "neutral", "negative"]
-    assert sum(food.scores.values()) == pytest.approx(1)
+    assert food.scores["positive"] > 0.9 > 0.1 > service.scores["positive"]
     assert 0.5 < food.confidence < 1
 
 
@@ -70,14 +71,15 @@ def test_min_confidence_may_come_from_numpy(analyzer):
     assert analyzer("Good tea.", min_confidence=np.float32(1)).mentions == ()
 
 
-def test_explanations(analyzer):
+def test_explanations(analyzer, monkeypatch):
+    monkeypatch.setattr("aspectra.model.decoding._rounded", list)  # Rounding would force each sum to 1.
     assert analyzer(TEXT).mentions[0].explanation is None
     explanation = analyzer(TEXT, explain=True).mentions[0].explanation
     assert [span.text for span, _ in explanation.tokens] == [*TEXT[:-1].split(), "."]
     weights = [weight for _, weight in explanation.tokens]
-    assert min(weights) >= 0 and sum(weights) == pytest.approx(1)
+    assert min(weights) >= 0 and sum(weights) == pytest.approx(1, abs=1e-4)
     assert explanation.tokens[weights.index(max(weights))][0].text == "excellent"
-    assert (sum(explanation.depth), sum(explanation.fusion.values())) == pytest.approx((1, 1))
+    assert (sum(explanation.depth), sum(explanation.fusion.values())) == pytest.approx((1, 1), abs=1e-4)
 
 
 def test_a_reading_is_queried_without_encoding_again(analyzer, monkeypatch):
@@ -143,19 +145,15 @@ def test_a_direct_call_names_what_is_wrong(analyzer, call, message):
 
 
 def test_mentions_are_the_same_alone_in_a_batch_and_from_threads(analyzer):
-    def keys(documents):
-        return {
-            (n, m.aspect, m.opinion, m.category, m.sentiment)
-            for n, d in enumerate(documents)
-            for m in d.mentions
-        }
-
     batched = list(analyzer.pipe(REVIEWS))
+    assert sum(len(document.mentions) for document in batched) > len(REVIEWS)
     assert batched == list(aspectra.load(threads=1).pipe(REVIEWS))
     with ThreadPoolExecutor(4) as pool:
-        alone = keys(pool.map(analyzer, REVIEWS))
-    assert len(alone) > len(REVIEWS)
-    assert len(alone & keys(batched)) >= 0.99 * len(alone | keys(batched))
+        alone = list(pool.map(analyzer, REVIEWS))
+    for one, other in zip(alone, batched, strict=True):
+        for first, second in zip(one.mentions, other.mentions, strict=True):
+            assert first.confidence == pytest.approx(second.confidence, abs=1e-3)
+            assert replace(first, confidence=1, scores={}) == replace(second, confidence=1, scores={})
 
 
 def test_text_without_a_word_has_no_mention(analyzer):

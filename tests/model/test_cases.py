@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from aspectra import Span
 from aspectra.model.folder import BUNDLED
+from aspectra.text.words import _pattern
 
 
 def spans(document):
@@ -65,16 +66,24 @@ PIECES = st.sampled_from(
 
 
 @given(st.lists(PIECES | st.text(st.characters(), max_size=8), max_size=14).map("".join))
-def test_offsets_hold_over_arbitrary_unicode(analyzer, text):
-    for document in (analyzer(text, explain=True), analyzer(text, aspects=["food"])):
-        assert document.text == text
-        assert all(span.text and text[span.start : span.end] == span.text for span in spans(document))
+def test_offsets_hold_over_arbitrary_unicode(analyzer, noise):
+    """Markup, surrogates and letters that change length with their case all stand before the words."""
+    text = f"{noise}\n\nThe waiter wasn&#39;t friendly."
+    at = len(noise) + 2
+    found = analyzer(text, language="en", aspects=["waiter"], explain=True).mentions[-1]
+    assert (found.aspect.start, found.aspect.end) == (at + 4, at + 10)
+    assert [word.text for word, _ in found.explanation.tokens][-4:] == [
+        "waiter",
+        "wasn&#39;t",
+        "friendly",
+        ".",
+    ]
 
 
 @given(st.text(st.characters(), max_size=30))
 def test_a_prefix_only_shifts_the_next_paragraph(analyzer, prefix):
     at = len(prefix) + 2
-    found = analyzer(f"{prefix}\n\nThe pizza was delicious.").mentions
+    found = analyzer(f"{prefix}\n\nThe pizza was delicious.", language="en").mentions
     assert (Span("pizza", at + 4, at + 9), Span("delicious", at + 14, at + 23)) in [
         (m.aspect, m.opinion) for m in found
     ]
@@ -116,13 +125,32 @@ def test_categories_that_it_never_learned_go_by_their_names_and_a_misfit_gets_no
     assert [m.category for m in analyzer("The soup was lovely.", categories=["parking"]).mentions] == [None]
 
 
-def test_another_language_gets_a_warning(analyzer):
-    assert (
-        analyzer("Der Akku ist schwach und das Display ist viel zu dunkel.")
-        .warnings[0]
-        .startswith("language:")
-    )
+POLISH = "Bateria jest słaba, a ekran jest o wiele za ciemny."
+
+
+def test_another_language_gets_a_warning_and_no_mention(analyzer):
+    for document in (
+        analyzer(POLISH),
+        analyzer(POLISH, aspects=["ekran"]),
+        analyzer("Bad mug.", language="pl"),
+    ):
+        assert (document.status, document.language, document.mentions) == ("ok", "pl", ())
+        assert document.warnings[0].startswith("language:")
+    assert analyzer.read(POLISH).query() == ()
     assert analyzer("The battery is weak.").warnings == ()
+
+
+def test_a_stated_language_replaces_detection(analyzer):
+    document = analyzer(POLISH, language="DE-at")
+    assert (document.language, document.warnings) == ("de", ())
+
+
+def test_many_given_aspects_are_compiled_once(analyzer):
+    aspects = [f"part{number}" for number in range(600)]
+    analyzer("Good tea.", aspects=aspects)
+    compiled = _pattern.cache_info().misses
+    assert [m.aspect.text for m in analyzer("Good part599.", aspects=aspects).mentions] == ["part599"]
+    assert _pattern.cache_info().misses == compiled
 
 
 OFFLINE = """

@@ -13,7 +13,7 @@ from aspectra.model.folder import BUNDLED, read_manifest
 from aspectra.model.manifest import FORMAT, GRAPHS
 from aspectra.train.recipe import read_recipe
 
-RECIPE = Path(__file__).parents[2] / "benchmarks" / "recipes" / "en-small.toml"
+RECIPES = Path(__file__).parents[2] / "benchmarks" / "recipes"
 
 
 @pytest.fixture
@@ -106,20 +106,18 @@ def test_the_hub_needs_its_extra(monkeypatch):
 
 
 def test_the_bundled_model_is_small_and_holds_no_pickle():
-    files = list(BUNDLED.iterdir())
-    assert sum(path.stat().st_size for path in files) <= 40_000_000
-    assert {path.suffix for path in files} == {".json", ".md", ".onnx", ".safetensors"}
+    files = [path for folder in BUNDLED.parent.iterdir() for path in folder.iterdir()]
+    assert sum(path.stat().st_size for path in files) <= 50_000_000
+    assert {path.suffix for path in files} == {".json", ".md", ".npz", ".onnx", ".safetensors"}
 
 
 def test_the_bundled_model_keeps_the_data_rule():
-    recipe, record = read_recipe(RECIPE, {}), read_manifest(BUNDLED).training
-    trained, chosen_on = [Path(source.data).stem for source in recipe.sources], list(recipe.selection.dev)
-    for name, source, entry in zip(trained, recipe.sources, record["data"], strict=True):
-        assert entry["data"] == (name if source.soft else f"{name}/train")
-        assert entry["credit"].startswith("model-labelled") == source.soft
-        assert BENCHMARKS[name].credit in entry["credit"]
-    assert record["recipe"]["selection"]["dev"] == chosen_on
+    stages = [read_recipe(RECIPES / f"multi-{stage}.toml", {}) for stage in ("warmup", "small")]
+    trained = [source.data for recipe in stages for source in recipe.sources]
+    record = read_manifest(BUNDLED).training
+    assert [(entry["data"], entry["credit"]) for entry in record["data"]] == [
+        (f"{name}/train", BENCHMARKS[name].credit) for name in trained
+    ]
     assert record["recipe"]["exclude_test_sentences"]
-    assert not any(BENCHMARKS[name].restricted for name in trained)
-    assert not any("dmaste-toy" in name for name in trained)
-    assert set(chosen_on) <= {*trained, "dmaste-pet", "dmaste-grocery"} - {"fsqp"}
+    chosen_on = [name for recipe in stages for name in recipe.selection.dev]
+    assert not any(BENCHMARKS[name].restricted or name == "dmaste-toy" for name in (*trained, *chosen_on))

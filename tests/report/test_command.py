@@ -130,6 +130,17 @@ def test_a_workbook_counts_issues_by_period_and_product(saved, shop, tmp_path):
     assert {cell.data_type for cell in book["mentions"][book["mentions"].max_row]} == {"s", "n"}
 
 
+def test_words_corrected_by_hand_are_found_in_the_text(saved, reported, tmp_path):
+    results = saved(["The lid leaks water. A solid Handle broke, and so did the handle."], ".csv")
+    written = results.read_bytes()
+    results.write_bytes(written.replace(b",lid,leaks water,", b",handle ,,"))
+    (row,) = reported(results, tmp_path).rows
+    assert (row["aspect"], row["opinion"], row["quote"]) == ("Handle", "", "A solid Handle broke")
+    results.write_bytes(written.replace(b",lid,", b",spout,"))
+    with pytest.raises(InputError, match="'spout' is not in its text"):
+        reported(results, tmp_path)
+
+
 def test_a_sheet_corrected_by_hand_makes_a_report(saved, reported, tmp_path):
     results = saved(["The lid leaks water.", "The delivery was late. Worst ever.", "bad cord."], ".xlsx")
     book = openpyxl.load_workbook(results)

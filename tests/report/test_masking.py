@@ -17,6 +17,7 @@ def mask(text):
             for email in ("ann@example.com", "a.o'b+x@mail.example.co.uk", "иван@пример.рф")
         ),
         ("ann (at) example (dot) com", "[e-mail]"),
+        ("ann @ example.com", "[e-mail]"),
         *(
             (email, "[e-mail]")
             for email in ("ann at example dot com", "ann @ gmail.com", "ann%40example.com")

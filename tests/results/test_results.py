@@ -180,7 +180,7 @@ def test_results_that_were_sorted_and_saved_by_a_spreadsheet_still_read(tmp_path
         (".jsonl", lambda text: f"// saved\n{text}", "damaged: line 1"),
         (".csv", lambda text: "Leaks\nDry tea\n", "aspectra analyze"),
         (".csv", lambda text: "id,text\n1,Good tea\n", "aspectra analyze"),
-        (".csv", lambda text: text.replace("Dry tea", "So dry a tea"), "edited. Undo that"),
+        (".csv", lambda text: text.replace("Dry tea", "Dry mug"), "is not in its text"),
         (".csv", lambda text: text.replace(",ok,", ",,"), "'status' is empty. To add a mention"),
     ],
 )

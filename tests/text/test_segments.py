@@ -11,7 +11,7 @@ from aspectra.text.segments import EMOJI, Segmenter
 from aspectra.text.words import locate
 
 TOKENIZER = Tokenizer.from_file(str(BUNDLED / "tokenizer.json"))
-SEGMENTER = Segmenter(TOKENIZER, 96, "en")
+SEGMENTER = Segmenter(TOKENIZER, 96, "en", respace=True)
 
 
 def words(text):
@@ -99,7 +99,7 @@ def test_emoji_are_told_from_words():
 
 
 def test_a_spelled_out_special_token_is_text():
-    assert SEGMENTER("good [SEP] bad")[0].tokens.count(TOKENIZER.token_to_id("[SEP]")) == 1
+    assert SEGMENTER("good </s> bad")[0].tokens.count(TOKENIZER.token_to_id("</s>")) == 1
 
 
 @given(

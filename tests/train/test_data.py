@@ -26,7 +26,7 @@ from aspectra.types import Corpus, Coverage, Example, Mention, Sentiment, Span
 
 TOKENIZER = Tokenizer.from_file(str(BUNDLED / "tokenizer.json"))
 SEGMENTER = Segmenter(TOKENIZER, 96, "en")
-RECIPE = Path(__file__).parents[2] / "benchmarks" / "recipes" / "en-teacher.toml"
+RECIPE = Path(__file__).parents[2] / "benchmarks" / "recipes" / "multi-small.toml"
 
 
 def example(text, *pairs, sentiment=Sentiment.POSITIVE):
@@ -178,7 +178,7 @@ def test_a_soft_label_is_reversed_with_its_scores():
     [mention] = example("Nice tea", ("tea", "Nice")).mentions
     soft = replace(mention, confidence=0.6, scores={"positive": 0.7, "neutral": 0.2, "negative": 0.1})
     units = varied([Example("Nice tea", (soft,)), *_ADJECTIVES], Variation(swap=0, reverse=1, mask=0))
-    assert {(u.text, *u.labels[0][2:]) for u in units} == {("poor tea", 2, None, 0.6, (0.1, 0.2, 0.7))}
+    assert {(u.text, *u.labels[0][2:6]) for u in units} == {("poor tea", 2, None, 0.6, (0.1, 0.2, 0.7))}
 
 
 def test_noise_changes_the_spelling_and_keeps_each_label_on_its_words():
@@ -204,7 +204,7 @@ def test_a_sentence_without_labels_gets_noise_too():
 
 def test_masking_takes_its_share_of_the_words_and_no_special_token():
     units = varied([example("Good tea today", ("tea", "Good"))], Variation(swap=0, mask=0.25))
-    masked = (np.array([unit.segment.tokens for unit in units]) == TOKENIZER.token_to_id("[MASK]")).mean(0)
+    masked = (np.array([unit.segment.tokens for unit in units]) == TOKENIZER.token_to_id("<mask>")).mean(0)
     assert masked[0] == masked[-1] == 0
     assert masked[1:-1] == pytest.approx([0.25] * 3, abs=0.08)
 
@@ -229,10 +229,10 @@ def test_a_broad_category_maps_to_itself():
 
 
 @pytest.mark.skipif("ASPECTRA_DATA_MIRROR" not in os.environ, reason="needs the real benchmarks")
-def test_the_teachers_recipe_trains_on_no_test_sentence():
-    recipe = read_recipe(RECIPE, {})
+def test_the_bundled_recipe_trains_on_no_test_sentence():
+    recipe = read_recipe(RECIPE, {"sources": [{"data": "memd-laptop"}], "selection.dev": []})
     corpora = load_corpora(recipe)
     english = [b.id for b in BENCHMARKS.values() if "test" in b.splits and b.language == "en"]
     test = {text_key(text) for name in english for text in raw_texts(name, "test")} - {""}
-    assert len(test & {text_key(e.text) for corpus in corpora.train for e in corpus.examples}) > 1000
+    assert len(test & {text_key(e.text) for corpus in corpora.train for e in corpus.examples}) > 500
     assert not test & {text_key(unit.text) for unit in Dataset(recipe, corpora, SEGMENTER, 10).units}

@@ -5,9 +5,11 @@ import itertools
 import pytest
 from rich.console import Console
 
-from aspectra import Kind, Mention, Sentiment, Span
+from aspectra import Document, Kind, Mention, Sentiment, Span
 from aspectra.corpora import Corpus, Coverage, Example
 from aspectra.methods.spans.training import SpansRun
+from aspectra.results.records import Record
+from aspectra.results.writing import write_results
 from aspectra.train.loop import new_accelerator
 from aspectra.train.recipe import read_recipe
 
@@ -54,3 +56,13 @@ def test_a_model_reads_the_languages_of_its_training_text(recipe_file):
     assert started(recipe_file, [example("soup", "good", text) for text in texts]).manifest.languages == (
         "de",
     )
+
+
+def test_the_card_credits_the_model_that_wrote_a_file_of_labels(recipe_file, examples, tmp_path):
+    path = tmp_path / "labelled.jsonl"
+    write_results(
+        path, lambda: (Record(Document(e.text, e.mentions), "a.csv", 1, "llm:big") for e in examples)
+    )
+    sources = [{"data": str(path)}, {"data": "other.csv", "labelled_by": "our support team"}]
+    credited = started(recipe_file, examples, sources=sources).credited_sources()
+    assert [entry["credit"] for entry in credited] == ["model-labelled by llm:big", "our support team"]

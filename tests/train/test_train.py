@@ -213,8 +213,16 @@ def test_fine_tuning_on_fifty_aspect_labels_keeps_the_model_whole(tmp_path):
         ("food", "excellent", "quality", "positive"),
         ("service", "terrible", "service", "negative"),
     ]
+    kept = aspectra.load(tmp_path / "mine").pipe(
+        ["Please add a dark mode.", "Der Kundendienst ist unfreundlich.", "We arrived on a Tuesday."]
+    )
+    assert [[(m.kind, m.sentiment) for m in document.mentions] for document in kept] == [
+        [("request", "neutral")],
+        [("opinion", "negative")],
+        [],
+    ]
     credited = json.loads((tmp_path / "mine" / "model.json").read_text())["training"]["data"]
-    assert credited[:-1] == json.loads((BUNDLED / "model.json").read_text())["training"]["data"]
+    assert credited[:-2] == json.loads((BUNDLED / "model.json").read_text())["training"]["data"]
 
 
 def test_a_worse_model_is_called_worse(capsys):

@@ -13,6 +13,7 @@ from aspectra.inputs.names import REPLY, meaning_of, names_text, spelled
 from aspectra.inputs.rows import SAMPLE_ROWS, Log, ReadOptions, Row, Table, flattened
 
 _SPACE = re.compile(r"\s*")
+_QUESTION = ("field.title", "question.title", "question", "field.ref", "field.id", "question_id")
 
 
 def _finite(number: str) -> float | None:
@@ -45,6 +46,7 @@ def unnested(name: str, columns: Sequence[str], rows: Iterator[Row], options: Re
 
     A row that holds a list of reviews, as a product or a page of results does, becomes a row for each.
     """
+    rows = map(_with_answers_as_columns, rows)
     first = list(islice(rows, SAMPLE_ROWS))
     rows = chain(first, rows)
     asked = any(
@@ -59,6 +61,21 @@ def unnested(name: str, columns: Sequence[str], rows: Iterator[Row], options: Re
     if len(inner) == 1 and not any(_has_text(dict(flattened(row.cells)), options) for row in first):
         rows = (replace(row, number=number) for number, row in enumerate(_spread(rows, *inner), 1))
     return Table(name, (), rows, log)
+
+
+def _with_answers_as_columns(row: Row) -> Row:
+    """A form's response may list its answers, each with its question. They are one review, not several."""
+    answers = row.cells.get("answers")
+    if not (isinstance(answers, list) and answers and all(isinstance(answer, dict) for answer in answers)):
+        return row
+    cells = {key: value for key, value in row.cells.items() if key != "answers"}
+    for answer in (dict(flattened(answer)) for answer in answers):
+        question = next(filter(None, map(answer.get, _QUESTION)), None)
+        if not isinstance(question, str) or question in cells:
+            return row
+        given = (key for key in answer if key != "type" and not key.startswith(("field", "question", "id")))
+        cells[question] = next(map(answer.get, given), None)
+    return replace(row, cells=cells)
 
 
 def _spread(rows: Iterable[Row], path: str) -> Iterator[Row]:

@@ -99,6 +99,10 @@ def read_entries(
                 entry.record.note(MALFORMED, "A mention must be an object with an aspect and a sentiment.")
         if "schema" in row.cells and row.cells.get("status") == "error" and not entry.drafts:
             entry.record.note(NEVER_LABELLED, "The analysis of this text failed.")
+        elif "schema" in row.cells and cell_text(row.cells.get("warnings")).strip("[]") and not entry.drafts:
+            entry.record.note(
+                NEVER_LABELLED, "It has a warning and no mention, so it may not have been read."
+            )
     return list(entries.values())
 
 

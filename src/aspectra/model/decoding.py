@@ -28,6 +28,8 @@ class Options:
     names: Names
     explain: bool = False
     min_confidence: float = 0.0
+    by_meaning: Entries | None = None
+    """A caller's categories, where the issue vectors assign them after decoding."""
 
 
 class Ask(NamedTuple):
@@ -51,6 +53,11 @@ class Decoder(ABC):
 
     def __init__(self, manifest: Manifest, segmenter: Segmenter, engine: Engine) -> None:
         self.manifest, self.segmenter, self.engine = manifest, segmenter, engine
+
+    @property
+    def assigns_by_meaning(self) -> bool:
+        """Whether the issue vectors assign a caller's categories, and not `names`."""
+        return False
 
     def batches(self, segments: Sequence[Segment]) -> Iterator[list[int]]:
         return same_length(segments)

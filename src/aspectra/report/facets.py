@@ -20,7 +20,6 @@ from aspectra.report.facet_columns import BY_VALUES, date_rank, product_rank, ra
 from aspectra.report.ratings import read_ratings
 from aspectra.text.messages import counted
 
-MAX_GROUPS = 20
 _NONE = "none"
 _LONGEST_CELL = 200
 _TRIAL_ROWS = 5_000

@@ -9,9 +9,10 @@ EMAIL, PHONE, CARD = "[e-mail]", "[phone]", "[card]"
 
 _LETTER = r"\p{Latin}\p{Cyrillic}\d"
 _AT = r"[@＠]|%40| ?[\[(]at[\])] ?"
-_LOOSE = (  # With spaces, it is an address only before a mail service or a spelt-out dot.
+_LOOSE = (  # With spaces, it is an address only before a mail service, a spelt-out dot or a usual ending.
     r"(?: ?@ ?| at )(?:(?:gmail|hotmail|icloud|gmx)(?: ?[.,] ?com| dot com|(?:\.[a-z]{2,3})+)?(?![a-z])"
     r"|(?:yahoo|outlook)(?:\.[a-z]{2,3})+|[a-z\d-]{1,63} dot (?:com|org|net|co dot uk)(?![a-z]))"
+    r"| ?@ ?[a-z\d-]{2,63}\.(?:com|org|net|co\.uk|de|fr|es|it|nl|ru)(?![a-z])"
 )
 _HAS_AT = regex.compile(f"{_AT}|{_LOOSE}", regex.IGNORECASE)
 _EMAIL = regex.compile(

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from aspectra.text.messages import counted
+
 _RATING = re.compile(
     r"(?:rated )?(?P<value>\d{1,3}(?:[.,]\d+)?)(?P<percent> ?%)?"
     r"(?: ?(?:/|of|out of|von|sur|de|su|van|из) ?(?P<top>\d{1,4})(?:[.,]0)?)?(?![.,]?\d)\D*"
@@ -26,7 +28,7 @@ _STEPS = tuple(
         ),
     )
 )
-_SMALL_SCALE = 10
+_STARS, _SMALL_SCALE = 5, 10
 _MOST = 0.8
 
 
@@ -67,6 +69,12 @@ def read_ratings(
         bare, stated = own & (tops == 0), own & (tops > 0)
         if (ratings[own] <= _SMALL_SCALE).sum() >= _MOST * own.sum():
             ratings[bare & (ratings > _SMALL_SCALE)] = np.nan
+        zeros = bare & (ratings == 0)
+        if zeros.any() and np.nanmax(ratings[bare]) == _STARS:
+            ratings[zeros] = np.nan
+            notices.append(
+                f"A rating of 0 among stars counts as no rating: {counted(int(zeros.sum()), 'row')}."
+            )
         if (bare := bare & np.isfinite(ratings)).any():
             highest = ratings[bare].max()
             usual = (*[1] * bool(ratings[bare].min() < 1), *np.unique(tops[stated]), 5, 10, 100)

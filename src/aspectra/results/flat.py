@@ -163,31 +163,37 @@ def _mention(row: Mapping[str, Any], text: str) -> Mention:
         return float(value.replace(",", ".")) if value else None  # A spreadsheet may have saved 0,93.
 
     def span(name: str) -> Span | None:
+        """Words that were corrected by hand are looked up in the text, nearest to their old place."""
         start, end = number(f"{name}_start"), number(f"{name}_end")
-        if start is None or end is None:
-            if row.get(name) and name != "quote":
-                raise InputError(
-                    f"its {name} has no offsets, so keep the columns {name}_start and {name}_end"
-                )
+        found = None if start is None or end is None else Span.of(text, int(start), int(end))
+        if found and found.text == row.get(name, found.text):
+            return found
+        if not (words := cell_text(row.get(name)).strip()):
             return None
-        found = Span.of(text, int(start), int(end))
-        if found.text != row.get(name, found.text):
-            raise InputError(
-                f"its {name} {row[name]!r} is not at its offsets, so the row has been edited. Undo that, or "
-                f"correct {name}_start and {name}_end. To rename a theme, edit the report's themes file"
-            )
-        return found
+        for edge in (r"(?!\w)", ""):
+            pattern = (r"(?<!\w)" if edge else "") + re.escape(words) + edge
+            if places := [place.span() for place in re.finditer(pattern, text, re.IGNORECASE)]:
+                return Span.of(text, *min(places, key=lambda place: abs(place[0] - (start or 0))))
+        if name == "quote":
+            return None
+        raise InputError(
+            f"its {name} {words!r} is not in its text. Use the review's own words, or leave the cell empty. "
+            "To rename a theme, edit the report's themes file"
+        )
 
+    aspect, opinion, quote = map(span, _SPANS)
+    if quote and any(s and not quote.start <= s.start <= s.end <= quote.end for s in (aspect, opinion)):
+        quote = None  # It was the quote of the words before they were corrected.
     scores = {str(name): score for name in SENTIMENTS if (score := number(f"score_{name}")) is not None}
     confidence = number("confidence")
     return Mention(
-        span("aspect"),
-        span("opinion"),
+        aspect,
+        opinion,
         row.get("category") or None,
         Sentiment(row["sentiment"].strip().lower()),
         1.0 if confidence is None else confidence,
         scores,
         Explanation.from_dict(json.loads(row["explanation"])) if row.get("explanation") else None,
         Kind((row.get("kind") or Kind.OPINION).strip().lower()),
-        span("quote"),
+        quote,
     )

@@ -10,7 +10,7 @@ from aspectra import settings
 from aspectra.errors import InputError
 from aspectra.model.folder import find, read_manifest
 from aspectra.model.manifest import DEFAULT_METHOD
-from aspectra.model.method import METHODS
+from aspectra.model.method import METHODS, SERVED
 from aspectra.scoring.tasks import TASKS
 from aspectra.settings import choose, not_negative, require
 
@@ -184,6 +184,10 @@ class Recipe:
 
 
 def find_run(method: str) -> "type[Run[Any, Any]]":
+    require(
+        method not in SERVED,
+        f"'{method}' is not trained. Label with it, and train '{DEFAULT_METHOD}' on that.",
+    )
     choose("method", method, METHODS)
     run: type[Run[Any, Any]] = import_module(f"aspectra.methods.{method}.training").RUN
     return run

@@ -74,16 +74,13 @@ class _Batch:
         for index, scores in enumerate(softmax(answers["sentiment"]).tolist()):
             row, span, _ = given[index]
             confidence = round(calibrated(max(scores), self._decoder.manifest.calibration), DIGITS)
-            if confidence >= options.min_confidence:
-                sentiment = SENTIMENTS[scores.index(max(scores))]
-                read = (
-                    explanation(asks[row].text, self._segments[row], answers, index)
-                    if options.explain
-                    else None
-                )
-                found[row].append(
-                    Mention(span, None, None, sentiment, confidence, sentiment_scores(scores), read)
-                )
+            sentiment = SENTIMENTS[scores.index(max(scores))]
+            read = (
+                explanation(asks[row].text, self._segments[row], answers, index) if options.explain else None
+            )
+            found[row].append(
+                Mention(span, None, None, sentiment, confidence, sentiment_scores(scores), read)
+            )
         return found
 
     def _read(self, queries: Sequence[Query]) -> Arrays:

@@ -134,8 +134,7 @@ class _Batch:
         ]
         for row, mention in self._given(asks, self._written):
             found[row].append(mention)
-        shown = [[_shown(mention, options) for mention in mentions] for mentions in found]
-        return [[m for m in mentions if m.confidence >= options.min_confidence] for mentions in shown]
+        return [[_shown(mention, options) for mention in mentions] for mentions in found]
 
     def _quads(self, asks: Sequence[Ask]) -> list[list[Mention]]:
         generation = self._generation

@@ -42,6 +42,11 @@ class SpansDecoder(Decoder):
         super().__init__(manifest, segmenter, engine)
         self._name_vector = lru_cache(maxsize=4096)(self._encode_name)
 
+    @property
+    def assigns_by_meaning(self) -> bool:
+        """An event's subject is often in none of its terms, which are all that the category head compares."""
+        return self.manifest.coverage.kinds
+
     def encode(self, segments: Sequence[Segment]) -> "_Batch":
         return _Batch(self, segments)
 
@@ -95,25 +100,24 @@ class _Batch:
                 chosen.append((index, index, calibrated(score, self._manifest.calibration)))
 
         for index, words, confidence in chosen:
-            if round(confidence, DIGITS) >= options.min_confidence:
-                row, aspect, opinion, _ = queries[words]
-                text, segment = asks[row].text, self._segments[row]
-                span = given.get(index) or aspect.span(text, segment)
-                sentence = text[segment.starts[0] : segment.ends[-1]]
-                sentiment = SENTIMENTS[sentiments[index]]
-                kinds = answers["kind"][words] if "kind" in answers and words not in given else None
-                found[row].append(
-                    Mention(
-                        span,
-                        opinion.span(text, segment),
-                        options.names.assign(answers["topic"][index], span.text if span else "", sentence),
-                        sentiment,
-                        round(confidence, DIGITS),
-                        sentiment_scores(answers["sentiment"][index].tolist()),
-                        explanation(text, segment, answers, index) if options.explain else None,
-                        _kind(kinds, sentiment),
-                    )
+            row, aspect, opinion, _ = queries[words]
+            text, segment = asks[row].text, self._segments[row]
+            span = given.get(index) or aspect.span(text, segment)
+            sentence = text[segment.starts[0] : segment.ends[-1]]
+            sentiment = SENTIMENTS[sentiments[index]]
+            kinds = answers["kind"][words] if "kind" in answers and words not in given else None
+            found[row].append(
+                Mention(
+                    span,
+                    opinion.span(text, segment),
+                    options.names.assign(answers["topic"][index], span.text if span else "", sentence),
+                    sentiment,
+                    round(confidence, DIGITS),
+                    sentiment_scores(answers["sentiment"][index].tolist()),
+                    explanation(text, segment, answers, index) if options.explain else None,
+                    _kind(kinds, sentiment),
                 )
+            )
         return found
 
     def _points(

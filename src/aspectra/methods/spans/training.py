@@ -36,6 +36,7 @@ from aspectra.train.selection import DevRun, FoundRun
 from aspectra.types import Corpus, Coverage
 
 _CALIBRATION_SENTENCES = 1000
+_POOLED_SPAN = 0.03  # Lower than usual, as faint readings add up.
 _THRESHOLDS = tuple(round(0.05 * step, 2) for step in range(1, 17))
 
 
@@ -74,7 +75,8 @@ class SpansRun(Run[SpansRecipe, Extractor]):
     def described(self, manifest: Manifest) -> Manifest:
         own = manifest.own or SpansSettings()
         pooled = own.pooled or manifest.coverage.kinds or self.recipe.selection.task == OVERLAP
-        return replace(manifest, own=replace(own, pooled=pooled))
+        thresholds = replace(manifest.thresholds, span=_POOLED_SPAN) if pooled else manifest.thresholds
+        return replace(manifest, own=replace(own, pooled=pooled), thresholds=thresholds)
 
     @property
     def _task(self) -> str:
