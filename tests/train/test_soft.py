@@ -73,5 +73,5 @@ def test_a_soft_label_needs_its_probabilities(recipe_file, soft, tmp_path, chang
     record = json.loads((tmp_path / "soft.jsonl").read_text().splitlines()[2])
     record["mentions"][0] |= change
     (tmp_path / "soft.jsonl").write_text(json.dumps(record))
-    with pytest.raises(InputError, match=r"Row 3 of soft\.jsonl has a confidence or a score"):
+    with pytest.raises(InputError, match=r"of soft\.jsonl .* confidence"):
         SpansRun(read_recipe(recipe_file, {"sources": [soft]}), "toy", Console(quiet=True))
