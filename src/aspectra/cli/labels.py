@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from aspectra.cli.console import notice
+from aspectra.cli.flags import flag_group
 from aspectra.cli.reading import reading_flags
 from aspectra.errors import InputError
 from aspectra.text.messages import printable
@@ -55,10 +56,7 @@ def label_options(command: Callable[..., None]) -> Callable[..., None]:
         click.option("--benchmark-format", metavar="F", help="Such as hash-aste, if the content misleads."),
         reading_flags,
     ]
-    decorated: Callable[..., None] = with_labels
-    for option in reversed(options):
-        decorated = option(decorated)
-    return decorated
+    return flag_group(*options)(with_labels)
 
 
 def load_labels(data: str, split: str | None, labels: "LabelOptions", *, default_split: str) -> "Corpus":

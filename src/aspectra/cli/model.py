@@ -2,15 +2,16 @@
 
 import hashlib
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import click
 
 import aspectra
 from aspectra.atomic import check_destination
 from aspectra.cli.console import notice
+from aspectra.cli.flags import flag_group
 from aspectra.errors import InputError
 from aspectra.text.messages import counted
 from aspectra.types import MAX_CHARACTERS, Corpus
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from aspectra import Analyzer
     from aspectra.methods.llm import LlmAnalyzer
 
-F = TypeVar("F", bound=Callable[..., Any])
 
 _LLM_FLAGS = (
     click.option(
@@ -57,19 +57,9 @@ _FLAGS = (
     ),
 )
 
-
-def running_flags(command: F) -> F:
-    """The flags that say how a model runs, for a command that names its models itself."""
-    for flag in reversed((_THREADS, *_LLM_FLAGS)):
-        command = flag(command)
-    return command
-
-
-def model_flags(command: F) -> F:
-    command = running_flags(command)
-    for flag in reversed(_FLAGS):
-        command = flag(command)
-    return command
+running_flags = flag_group(_THREADS, *_LLM_FLAGS)
+"""The flags that say how a model runs, for a command that names its models itself."""
+model_flags = flag_group(*_FLAGS, running_flags)
 
 
 def load_model(flags: Mapping[str, Any]) -> "Analyzer":

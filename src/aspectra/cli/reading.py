@@ -1,14 +1,12 @@
 """The flags that settle how a user's table is read. Messages from `aspectra.inputs` name them."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
+from aspectra.cli.flags import flag_group
 from aspectra.inputs.opening import INPUT_FORMATS
 from aspectra.inputs.rows import ReadOptions
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 
 def _one_column(_: click.Context, __: click.Parameter, names: tuple[str, ...]) -> str | None:
@@ -20,7 +18,7 @@ def _one_column(_: click.Context, __: click.Parameter, names: tuple[str, ...]) -
 _TEXT_COLUMN = click.option(
     "--text-column", metavar="C", multiple=True, callback=_one_column, help="The column of texts."
 )
-_FLAGS = (
+table_flags = flag_group(
     click.option(
         "--input-format", type=click.Choice(INPUT_FORMATS), help="Overrides the name and content of a file."
     ),
@@ -37,16 +35,7 @@ _FLAGS = (
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook, or the list of a JSON document."),
 )
 
-
-def reading_flags(command: F) -> F:
-    """`table_flags`, and one column of text."""
-    return _TEXT_COLUMN(table_flags(command))
-
-
-def table_flags(command: F) -> F:
-    for flag in reversed(_FLAGS):
-        command = flag(command)
-    return command
+reading_flags = flag_group(_TEXT_COLUMN, table_flags)
 
 
 def read_options(flags: dict[str, Any]) -> ReadOptions:

@@ -1,21 +1,20 @@
 """`aspectra report`: saved results in, a page out."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from aspectra.cli.console import notice
+from aspectra.cli.flags import flag_group
 from aspectra.errors import InputError
 from aspectra.inputs.dates import DATE_ORDERS
 
 if TYPE_CHECKING:
     from aspectra.report.building import Report
 
-F = TypeVar("F", bound=Callable[..., Any])
 
-_FLAGS = (
+report_flags = flag_group(
     click.option(
         "--table", metavar="FILE", help="Also write each mention's issue, as .csv, .xlsx or .parquet."
     ),
@@ -39,12 +38,6 @@ _FLAGS = (
 )
 _COLUMN_FLAGS = ("date_column", "date_order", "group_by", "rating_column")
 REPORT_FLAGS = ("table", *_COLUMN_FLAGS, "themes", "by_category", "no_mask")
-
-
-def report_flags(command: F) -> F:
-    for flag in reversed(_FLAGS):
-        command = flag(command)
-    return command
 
 
 def report_for(flags: dict[str, Any], inputs: list[str]) -> "Report | None":
