@@ -3,14 +3,14 @@
 import contextlib
 import hashlib
 import json
-import tempfile
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
 import torch
 
+from aspectra.atomic import atomic_path
 from aspectra.corpora.download import cache_folder
+from aspectra.errors import InputError
 from aspectra.methods.dot.decoder import ranker_inputs
 from aspectra.methods.dot.t5 import Writer
 from aspectra.methods.dot.templates import Templates
@@ -40,9 +40,8 @@ def cached(writer: Writer, inputs: object, compute: Callable[[], Any]) -> Any:
     with contextlib.suppress(OSError, ValueError):
         return json.loads(path.read_text(encoding="utf-8"))
     result = compute()
-    with contextlib.suppress(OSError):
+    with contextlib.suppress(OSError, InputError):
         path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as file:
-            json.dump(result, file)
-        Path(file.name).replace(path)
+        with atomic_path(path) as temporary:
+            temporary.write_text(json.dumps(result), encoding="utf-8")
     return result
