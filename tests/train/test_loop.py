@@ -14,7 +14,7 @@ from aspectra import InputError
 from aspectra.corpora import load_corpus
 from aspectra.methods.spans.training import SpansRun
 from aspectra.train.checkpoint import Checkpoint
-from aspectra.train.loop import Task, fit, new_accelerator, rate_factor
+from aspectra.train.loop import Task, autocast, fit, new_accelerator, rate_factor
 from aspectra.train.recipe import Schedule, read_recipe
 
 QUIET = Console(file=io.StringIO())
@@ -151,3 +151,13 @@ def test_two_processes_share_the_batches_and_write_one_folder(recipe_file, tmp_p
     assert [worker.returncode for worker in workers] == [0, 0], first + second
     assert "Epoch 2" in first and "Epoch" not in second
     assert json.loads((tmp_path / "m" / "model.json").read_text())["training"]["devices"] == 2
+
+
+def test_a_weight_that_was_first_used_without_gradients_still_learns_in_bf16():
+    layer, inputs = nn.Linear(2, 1), torch.tensor([[1.0, 2.0]])
+    with autocast("bf16", torch.device("cpu")):
+        assert not torch.is_autocast_cache_enabled()  # Only older torch loses the gradient through it.
+        with torch.no_grad():
+            layer(inputs)
+        layer(inputs).sum().backward()
+    assert layer.weight.grad.tolist() == [[1, 2]]
