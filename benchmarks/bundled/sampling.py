@@ -61,7 +61,7 @@ DOMAINS = {
     "zh-delivery": "text-delivery-zh",
     "zh-cosmetics": "cosmetics-zh",
 }
-_STARS = ("rating", "ratings", "score", "star_rating", "note")
+_STARS = ("rating", "ratings", "score", "star_rating", "note", "Grade")
 _POLARITY = ("Positive", "label")
 
 
