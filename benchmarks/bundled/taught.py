@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from issue_vectors.written import written_issues
 
 from aspectra import Document
 from aspectra.results.records import Record
@@ -28,33 +29,36 @@ FOLDER = Path(__file__).with_name("teacher_labels")
 WRITTEN = Path(__file__).with_name("written")
 _OTHERS = ("de", "es", "fr", "nl", "pt", "ru", "zh")
 SOURCES = {
-    **{
-        name: (name,)
-        for name in (
-            *(
-                f"text-{name}"
-                for name in ("apps-amazon", "apps-play", "delivery-apps", "employers", "opentable")
-            ),
-            *(f"text-subjqa-{name}" for name in ("books", "electronics", "tripadvisor")),
-            *("text-employers-de", "text-employers-pt", "text-delivery-zh", "minibar-en", "minibar-fr"),
-            *("fsqp", "mams", "phone", "opener-en", "opener-es", "asqp-pt", "cosmetics-zh"),
-        )
+    "apps": {"text-apps-amazon": 2000, "text-apps-play": 5000, "minibar-en": 3000},
+    "services": {"text-delivery-apps": 7000, "text-employers": 4000, "oats-coursera": 1000},
+    "places": {"text-opentable": 6000, "text-subjqa-tripadvisor": 6000, "mams": 1500},
+    "goods": {
+        "text-subjqa-electronics": 7000,
+        "text-subjqa-books": 1000,
+        "text-dmaste-electronics": 4000,
+        "text-dmaste-fashion": 2000,
+        "text-dmaste-home": 4000,
+        "fsqp": 1500,
     },
-    "text-dmaste": tuple(f"text-dmaste-{name}" for name in ("electronics", "fashion", "home")),
-    "dmaste": tuple(f"dmaste-{name}" for name in ("beauty", "electronics", "fashion", "home")),
-    "memd": tuple(f"memd-{name}" for name in ("books", "clothing", "hotel", "laptop", "restaurant")),
-    "oats": ("oats-coursera", "oats-hotels"),
-    "mabsa": tuple(
-        f"mabsa-{name}-{code}" for name in ("coursera", "hotel", "laptop", "phone") for code in _OTHERS
-    ),
-    "written-en": ("written-en",),
-    "written": tuple(f"written-{code}" for code in ("it", *_OTHERS[:-1])),
+    "languages": {
+        "text-employers-de": 4000,
+        "text-employers-pt": 2000,
+        "text-delivery-zh": 2000,
+        "minibar-fr": 3000,
+        "opener-es": 1000,
+    },
+    "translated": {
+        f"mabsa-{name}-{code}": 300 for name in ("coursera", "hotel", "laptop", "phone") for code in _OTHERS
+    },
+    "written": {
+        **{f"written-{code}": 10_000 for code in ("en", "it", *_OTHERS[:-1])},
+        "trades-en": 8000,
+        **{f"trades-{code}": 1800 for code in ("it", *_OTHERS)},
+    },
 }
-"""The sets of each soft source. None is about groceries or insurance, which are held out."""
+"""The sets of each soft source, with the most sentences of each. None is about groceries or insurance."""
 STEPS = 40
 """Of a probability."""
-PART = 30_000
-"""Sentences in a file."""
 
 
 class Sentence(NamedTuple):
@@ -81,6 +85,8 @@ def texts_of(name: str) -> list[str]:
     if name.startswith("written-"):
         files = sorted(WRITTEN.glob(f"{name.removeprefix('written-')}-*.txt"))
         return [line for file in files for line in file.read_text("utf-8").splitlines()]
+    if name.startswith("trades-"):
+        return [text for issue in written_issues() for code, text in issue.clauses if name.endswith(code)]
     domain = next((domain for domain, source in DOMAINS.items() if source == name), None)
     coded = {texts[0] for texts in coded_reviews(name)} if domain == "en-delivery" else ()
     kept = (
@@ -107,23 +113,22 @@ def pack(sentences: Sequence[Sentence], labels: Labels) -> bytes:
     return lzma.compress(content.getvalue())
 
 
-def unpack(packed: bytes, name: str, whole_text: str) -> Iterator[Record]:
-    content = np.load(io.BytesIO(lzma.decompress(packed)))
+def file_of(name: str) -> Path:
+    return FOLDER / f"{name}.xz"
+
+
+def records(name: str) -> Iterator[Record]:
+    content = np.load(io.BytesIO(lzma.decompress(file_of(name).read_bytes())))
+    whole_text = "".join(texts_of(name))
     about, lengths = json.loads(content["about"].item()), content["lengths"].tolist()
     ends = (content["gaps"] + content["lengths"]).cumsum().tolist()
     texts = [whole_text[end - length : end] for end, length in zip(ends, lengths, strict=True)]
     if _digest(texts) != about["sha256"]:
-        raise SystemExit(f"The texts of {name} are not those that were labelled. Run bundled.teaching anew.")
+        raise SystemExit(f"The texts of {name} are not those that were labelled. Label them anew.")
     readings = zip(*(content[key].tolist() for key in content if key.startswith("arr_")), strict=True)
     for number, (text, count) in enumerate(zip(texts, content["counts"].tolist(), strict=True), 1):
         mentions = tuple(_mention(text, row, about["categories"]) for row in islice(readings, count))
         yield Record(Document(text, mentions), name, number, about["teacher"])
-
-
-def records(name: str) -> list[Record]:
-    whole_text = "".join(texts_of(name))
-    parts = sorted(FOLDER.glob(f"{name}.*.xz"))
-    return [record for part in parts for record in unpack(part.read_bytes(), name, whole_text)]
 
 
 def _digest(texts: Sequence[str]) -> str:

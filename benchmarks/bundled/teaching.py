@@ -3,12 +3,15 @@
     python -m bundled.teaching out/multi-teacher
 
 Rival readings of a point are all kept, each with its chance, so that a student learns the teacher's doubt.
+A set whose labels are stored is skipped, so a run that was stopped goes on.
 """
 
 import argparse
 import math
+import random
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, islice
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -31,34 +34,35 @@ from aspectra.train.weights import restore
 from bundled import taught
 from bundled.taught import STEPS, Labels, Sentence
 
-_LONGEST = 72  # In tokens.
-_BATCH_TOKENS = 16_000
+_LONGEST = 56  # In tokens.
+_BATCH_TOKENS = 1200
 _SPAN, _READING = 0.02, 0.04
 _ASKED, _ASKING_STYLE = 0.25, "mams"
 
 
-def held_out_text() -> HeldOut:
-    """The test split of every set, and the dev split of every labelled one."""
+def known_text() -> HeldOut:
+    """The test split of every set, the dev split of every labelled one, and all of the feedback corpus."""
     return HeldOut(
         text
         for name, benchmark in BENCHMARKS.items()
         for split in benchmark.splits
-        if split == "test" or (split == "dev" and benchmark.task != "unlabelled")
+        if split == "test" or (split == "dev" and benchmark.task != "unlabelled") or "feedback-" in name
         for text in raw_texts(name, split)
     )
 
 
-def sentences(name: str, segmenter: Segmenter, held_out: HeldOut) -> Iterator[tuple[Sentence, Segment]]:
-    """Each distinct sentence of a set that is one segment when read alone."""
+def sentences(name: str, segmenter: Segmenter, known: HeldOut) -> Iterator[tuple[Sentence, Segment]]:
+    """A set's distinct sentences that are one segment when read alone, from its texts in random order."""
     texts, seen = taught.texts_of(name), set()
     language = BENCHMARKS[name].language if name in BENCHMARKS else name[-2:]
-    for start, text in zip(accumulate(map(len, texts), initial=0), texts, strict=False):
+    placed = list(zip(accumulate(map(len, texts), initial=0), texts, strict=False))
+    for start, text in random.Random(0).sample(placed, len(placed)):
         for segment in segmenter(text, language):
             sentence = text[segment.starts[0] : segment.ends[-1]]
             whole = len(segment.owned) == len(segment.starts) and len(segment.tokens) <= _LONGEST
             if whole and segment.has_letters and (key := text_key(sentence)) not in seen:
                 seen.add(key)
-                if sentence not in held_out and len(alone := segmenter(sentence)) == 1:
+                if sentence not in known and len(alone := segmenter(sentence)) == 1:
                     yield Sentence(start + segment.starts[0], sentence), alone[0]
 
 
@@ -129,28 +133,22 @@ class Teacher:
         return table[kept][keys[kept].argsort()].cpu().numpy()
 
 
-def teach(teacher: Teacher, name: str, found: Sequence[tuple[Sentence, Segment]]) -> Iterator[Labels]:
-    """Label a set, and write its files."""
-    taught.FOLDER.mkdir(exist_ok=True)
-    for part, start in enumerate(range(0, len(found), taught.PART), 1):
-        placed, segments = zip(*found[start : start + taught.PART], strict=True)
-        labels = teacher.labels(segments)
-        (taught.FOLDER / f"{name}.{part}.xz").write_bytes(taught.pack(placed, labels))
-        yield labels
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("teacher", type=Path)
     folder = parser.parse_args().teacher
     manifest = read_manifest(folder)
-    segmenter, held_out = manifest.segmenter(read_tokenizer(folder)), held_out_text()
+    segmenter, known = manifest.segmenter(read_tokenizer(folder)), known_text()
     styles = dict.fromkeys(source["style"] for source in manifest.training["recipe"]["sources"])
     network = restore(folder).to("cuda" if torch.cuda.is_available() else "cpu")
     teacher = Teacher(network, manifest, segmenter, list(styles))
-    for name in (name for names in taught.SOURCES.values() for name in names):
-        parts = teach(teacher, name, list(sentences(name, segmenter, held_out)))
-        print(f"{name}: {sum(len(labels.counts) for labels in parts):,} sentences", flush=True)
+    taught.FOLDER.mkdir(exist_ok=True)
+    for name, most in (entry for sets in taught.SOURCES.values() for entry in sets.items()):
+        if not taught.file_of(name).exists():
+            found = sorted(islice(sentences(name, segmenter, known), most), key=itemgetter(0))
+            placed, segments = zip(*found, strict=True)
+            taught.file_of(name).write_bytes(taught.pack(placed, teacher.labels(segments)))
+            print(f"{name}: {len(placed):,} sentences", flush=True)
 
 
 if __name__ == "__main__":
