@@ -15,11 +15,12 @@ from aspectra.report.facets import Columns, FacetReader
 from aspectra.report.issues import LISTED, Issues, find_issues, folded
 from aspectra.report.page import render
 from aspectra.report.reviews import SIDES, collect
-from aspectra.report.table import check_table, write_table
+from aspectra.report.table import write_table
 from aspectra.report.theme_file import Choices, ThemeFile, line
 from aspectra.report.themes import Themes, find_themes, has_own_categories
 from aspectra.results.records import Record
 from aspectra.results.replacing import check_replaceable
+from aspectra.results.writing import TABLES, output_ending
 
 File = str | os.PathLike[str]
 
@@ -62,7 +63,7 @@ class Report:
         self._themes = ThemeFile(self.page, settings.themes)
         check_destination(page, [*inputs, self._themes.path])
         if settings.table is not None:
-            check_table(Path(settings.table))
+            output_ending(settings.table, TABLES)
             check_destination(settings.table, [*inputs, self._themes.path])
             check_replaceable(settings.table, by_table=True)
         self._themes.check(inputs)

@@ -1,8 +1,6 @@
 """The report's assignments as a table: a row for each mention and, in a workbook, the issues' counts."""
 
-import csv
 import math
-import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date
@@ -11,14 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from aspectra.atomic import atomic_path
-from aspectra.errors import InputError
-from aspectra.inputs.parquet import require_parquet, write_parquet
-from aspectra.inputs.rows import cell_text
 from aspectra.report.issues import Issue
 from aspectra.report.reviews import SIDES, Export, Review
 from aspectra.report.themes import Themes
-from aspectra.results.escaping import FOR_PARQUET, FOR_WORKBOOK, escape_csv, is_formula, spell
-from aspectra.results.xlsx import MAX_ROWS
+from aspectra.results.escaping import FOR_WORKBOOK, is_formula, spell
+from aspectra.results.writing import TABLES, output_ending, write_rows
+from aspectra.results.xlsx import MAX_ROWS, new_workbook
 
 COLUMNS: dict[str, type] = {
     "source": str,
@@ -39,7 +35,6 @@ COLUMNS: dict[str, type] = {
     "confidence": float,
 }
 
-_ENDINGS = (".csv", ".tsv", ".xlsx", ".parquet")
 _Z = 1.959964  # 95% of a normal distribution lies within this many deviations.
 _SHARE = ("reviews", "of", "share", "share from", "share to")
 _WIDTHS = {"issue": 44, "quote": 60, "theme": 20, "product": 22, "aspect": 18, "opinion": 22}
@@ -47,26 +42,13 @@ _WIDTHS = {"issue": 44, "quote": 60, "theme": 20, "product": 22, "aspect": 18, "
 Rows = Iterable[Sequence[Any]]
 
 
-def check_table(path: Path) -> None:
-    if path.suffix.lower() not in _ENDINGS:
-        raise InputError(f"Cannot tell a format from the name {path}. End it in one of: {' '.join(_ENDINGS)}")
-    if path.suffix.lower() == ".parquet":
-        require_parquet()
-
-
 def write_table(path: Path, export: Export, themes: Themes, issues: Sequence[Issue]) -> None:
-    rows, ending = _mention_rows(export, themes, issues), path.suffix.lower()
+    rows, ending = _mention_rows(export, themes, issues), output_ending(path, TABLES)
     with atomic_path(path) as temporary:
         if ending == ".xlsx":
             _write_workbook(temporary, {"mentions": (list(COLUMNS), rows), **_counts(export, issues)})
-        elif ending == ".parquet":
-            spelled = ([spell(v, FOR_PARQUET) if isinstance(v, str) else v for v in row] for row in rows)
-            write_parquet(temporary, COLUMNS, spelled)
         else:
-            with temporary.open("w", encoding="utf-8-sig", newline="") as file:
-                writer = csv.writer(file, delimiter="\t" if ending == ".tsv" else ",")
-                writer.writerow(COLUMNS)
-                writer.writerows([escape_csv(cell_text(value)) for value in row] for row in rows)
+            write_rows(temporary, ending, COLUMNS, rows)
 
 
 def _mention_rows(export: Export, themes: Themes, issues: Sequence[Issue]) -> Iterator[Sequence[Any]]:
@@ -157,10 +139,7 @@ def _effect(own: tuple[int, float], whole: tuple[int, float]) -> tuple[float | N
 
 
 def _write_workbook(path: Path, sheets: Mapping[str, tuple[Sequence[str], Rows]]) -> None:
-    import xlsxwriter
-
-    with tempfile.TemporaryDirectory(prefix=".aspectra-", dir=path.parent) as scratch:
-        book = xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
+    with new_workbook(path) as book:
         looks = {
             "head": book.add_format({"bold": True}),
             "literal": book.add_format({"quote_prefix": True}),  # Stays text even when someone edits it.
@@ -174,10 +153,6 @@ def _write_workbook(path: Path, sheets: Mapping[str, tuple[Sequence[str], Rows]]
                 if (following := next(rest, None)) is None:
                     break
                 rest = chain([following], rest)
-        try:
-            book.close()
-        except xlsxwriter.exceptions.FileCreateError as error:
-            raise error.args[0] from None
 
 
 def _fill(sheet: Any, columns: Sequence[str], rows: Rows, looks: Mapping[str, Any]) -> None:

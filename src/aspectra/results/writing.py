@@ -2,8 +2,9 @@
 
 import csv
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from aspectra.atomic import atomic_path
 from aspectra.errors import InputError
@@ -14,14 +15,15 @@ from aspectra.results.flat import flatten, layout
 from aspectra.results.records import Record
 from aspectra.results.xlsx import write_xlsx
 
-_ENDINGS = (".jsonl", ".ndjson", ".csv", ".tsv", ".xlsx", ".parquet")
+TABLES = (".csv", ".tsv", ".xlsx", ".parquet")
+_LINES = (".jsonl", ".ndjson")
 
 
-def output_ending(path: str | os.PathLike[str]) -> str:
-    """The ending of `path`, once it is known that results can be written in that format."""
+def output_ending(path: str | os.PathLike[str], endings: Sequence[str] = _LINES + TABLES) -> str:
+    """The ending of `path`, once it is known to be one of `endings` that can be written."""
     ending = Path(path).suffix.lower()
-    if ending not in _ENDINGS:
-        raise InputError(f"Cannot tell a format from the name {path}. End it in one of: {' '.join(_ENDINGS)}")
+    if ending not in endings:
+        raise InputError(f"Cannot tell a format from the name {path}. End it in one of: {' '.join(endings)}")
     if ending == ".parquet":
         require_parquet()
     return ending
@@ -34,7 +36,7 @@ def write_results(path: str | os.PathLike[str], records: Callable[[], Iterable[R
     """
     ending = output_ending(path)
     with atomic_path(path) as temporary:
-        if ending in (".jsonl", ".ndjson"):
+        if ending in _LINES:
             with temporary.open("wb") as lines:
                 lines.writelines(record.to_line() for record in records())
             return []
@@ -42,15 +44,18 @@ def write_results(path: str | os.PathLike[str], records: Callable[[], Iterable[R
         rows = flatten(records(), columns)
         if ending == ".xlsx":
             return write_xlsx(temporary, list(columns), rows)
-        if ending == ".parquet":
-            spelled = ([spell(v, FOR_PARQUET) if isinstance(v, str) else v for v in row] for row in rows)
-            write_parquet(
-                temporary, {spell(name, FOR_PARQUET): kind for name, kind in columns.items()}, spelled
-            )
-            return []
-        # Without the byte-order mark, Excel takes UTF-8 for the system's code page.
-        with temporary.open("w", encoding="utf-8-sig", newline="") as file:
-            writer = csv.writer(file, delimiter="\t" if ending == ".tsv" else ",")
-            writer.writerow(map(escape_csv, columns))
-            writer.writerows([escape_csv(cell_text(value)) for value in row] for row in rows)
+        write_rows(temporary, ending, columns, rows)
         return []
+
+
+def write_rows(path: Path, ending: str, columns: Mapping[str, type], rows: Iterable[Sequence[Any]]) -> None:
+    """As CSV, TSV or Parquet, in which all text stays text."""
+    if ending == ".parquet":
+        spelled = ([spell(v, FOR_PARQUET) if isinstance(v, str) else v for v in row] for row in rows)
+        write_parquet(path, {spell(name, FOR_PARQUET): kind for name, kind in columns.items()}, spelled)
+        return
+    # Without the byte-order mark, Excel takes UTF-8 for the system's code page.
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.writer(file, delimiter="\t" if ending == ".tsv" else ",")
+        writer.writerow(map(escape_csv, columns))
+        writer.writerows([escape_csv(cell_text(value)) for value in row] for row in rows)

@@ -3,6 +3,7 @@
 import re
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -27,21 +28,28 @@ _WIDTHS = {"text": 70, "aspect": 20, "opinion": 20, "category": 16, "quote": 45}
 _ALWAYS_TEXT = ("text", "aspect", "opinion", "quote")
 
 
-def write_xlsx(path: Path, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> list[str]:
-    """Write the workbook, and return a notice for each of Excel's limits that it met."""
+@contextmanager
+def new_workbook(path: Path) -> Iterator[Any]:
+    """Its rows wait on the disk that it goes to, and not in memory."""
     import xlsxwriter
 
-    if len(columns) > MAX_COLUMNS:
-        raise InputError(f"Excel holds {MAX_COLUMNS:,} columns, not {len(columns):,}. Write .jsonl or .csv.")
     with tempfile.TemporaryDirectory(prefix=".aspectra-", dir=path.parent) as scratch:
         book = xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
-        writer = _Writer(book, columns)
-        for row in rows:
-            writer.add(row)
+        yield book
         try:
             book.close()
         except xlsxwriter.exceptions.FileCreateError as error:
             raise error.args[0] from None
+
+
+def write_xlsx(path: Path, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> list[str]:
+    """Write the workbook, and return a notice for each of Excel's limits that it met."""
+    if len(columns) > MAX_COLUMNS:
+        raise InputError(f"Excel holds {MAX_COLUMNS:,} columns, not {len(columns):,}. Write .jsonl or .csv.")
+    with new_workbook(path) as book:
+        writer = _Writer(book, columns)
+        for row in rows:
+            writer.add(row)
     return writer.notices()
 
 
