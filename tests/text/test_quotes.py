@@ -7,6 +7,7 @@ from aspectra.text.quotes import with_quotes
 from aspectra.text.words import WORD
 
 RUN_ON = "so " + "then " * 20 + "it broke " + "again " * 20
+WAITED = "等了两个小时之后骑手才打电话说找不到我们小区"
 TEN = " ".join(["again"] * 10)
 
 
@@ -22,6 +23,7 @@ TEN = " ".join(["again"] * 10)
         ("I ordered and paid and nothing came.", ["nothing came"], ["I ordered and paid and nothing came"]),
         ("Gut, aber viel zu teuer (leider)", ["zu teuer"], ["viel zu teuer"]),
         ("味道不错，但送餐太慢了。", ["太慢"], ["送餐太慢了"]),
+        (f"{WAITED}。", ["找不到"], [WAITED]),
         ('"$5 fee went up 20%"', ["went up"], ["$5 fee went up 20%"]),
         ("Delivery 👎", ["Delivery"], ["Delivery 👎"]),
         ("Well, never again.", [None], ["Well, never again."]),

@@ -31,6 +31,8 @@ _LEADS_ON = regex.compile("|".join(_LEADING.split()))
 _OPENING = frozenset("¿¡$€£#")
 _CLOSING = frozenset("%+")
 _REACH = 12
+"""In words. Chinese is read a character at a time, and two of those count as one."""
+_HAN = regex.compile(r"\p{Han}")
 
 
 def with_quotes(
@@ -68,12 +70,13 @@ def with_quotes(
 
 def _edge(words: Sequence[str], taken: set[int], term: int, step: int) -> int:
     """The clause's last word in the direction `step`."""
-    edges, before_joiner = [term], None
+    edges, before_joiner, distance = [term], None, 0.0
     for at in range(term + step, len(words) if step > 0 else -1, step):
         word = words[at]
         if word in _PAUSES or _CONTRASTS.fullmatch(word):
             break
-        if abs(at - term) > _REACH:
+        distance += 0.5 if _HAN.match(word) else 1
+        if distance > _REACH:
             if before_joiner is not None:
                 return before_joiner  # A run-on sentence is better cut there than at any word.
             while step > 0 and edges[1:] and _LEADS_ON.fullmatch(words[edges[-1]]):
