@@ -95,6 +95,7 @@ def main() -> None:
     tuning = {
         "`text-delivery-apps`": scored([reviews("delivery", "text-delivery-apps")], complaints),
         "`text-employers`": scored([reviews("employers", "text-employers", 1)], complaints),
+        "`text-meal-delivery`": scored([reviews("meals", "text-meal-delivery")], complaints),
         "`minibar-clusters` dev": scored(minibar("dev"), both, MULTILINGUAL),
         "`clap`": scored(clap(), both),
         "`banking77` train": scored([banking("train")], whole),

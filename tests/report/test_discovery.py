@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -15,7 +16,7 @@ from aspectra.report.clustering import linked, members, ward
 from aspectra.report.discovery import group_terms
 from aspectra.report.phrases import Point
 from aspectra.report.space import Space
-from aspectra.types import Mention, Sentiment, Span
+from aspectra.types import Kind, Mention, Sentiment, Span
 
 LATE = [
     *("the delivery was late", "delivery was two hours late", "my order arrived late", "late delivery again"),
@@ -153,6 +154,34 @@ def test_a_pinned_issue_leaves_the_rest_of_its_subject():
 
 def test_a_merged_issue_takes_both_its_parts():
     assert groups(ALL, {"Both": [*LATE[:2], *REFUND[:2]]}, only_pinned=True) == {"Both": {*LATE, *REFUND}}
+
+
+def test_a_described_issue_does_not_drift_into_the_verdicts():
+    """Two points lie between the description and the verdicts, and draw it their way."""
+    space = Space(points_of(["terrible"] * 12))
+    described, verdict = np.eye(space.rows.shape[1], dtype=np.float32)[[1, 0]]
+    space.rows[:2], space.rows[2:] = unit(described + 2 * verdict), verdict
+    space.embed = lambda phrases: np.array([described] * len(phrases))
+    (issue,) = discovery.discover(space, {"Too much plastic": []}).issues
+    assert issue.members == space.places(np.arange(2))
+
+
+def test_requests_are_grouped_by_what_is_wished_for_and_not_by_how():
+    def request(review, wish, thing):
+        whole = point(review, f"{wish} a {thing}")
+        aspect, opinion = (
+            Span.of(whole.text, len(wish) + 3, len(whole.text)),
+            Span.of(whole.text, 0, len(wish)),
+        )
+        return replace(
+            whole, mention=replace(whole.mention, aspect=aspect, opinion=opinion, kind=Kind.REQUEST)
+        )
+
+    wishes = product(
+        ["headrest", "rain cover"], ["Please add", "Please offer", "I wish it had", "Would love"]
+    )
+    found = discover([request(at, wish, thing) for at, (thing, wish) in enumerate(wishes)])
+    assert sorted(issue.members for issue in found.issues) == [[0, 1, 2, 3], [4, 5, 6, 7]]
 
 
 def test_terms_for_one_subject_go_under_the_commonest():

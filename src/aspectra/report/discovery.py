@@ -26,12 +26,13 @@ _LINKED = 0.24  # The least between a pinned issue's examples on one matter.
 _SAME_ISSUE = 0.62  # Between the centres of two groups that are one issue.
 _MEMBER = 0.4  # Of a point with the centre of its issue.
 _DESCRIBED = 0.38  # Of a point with a pinned issue that has no examples.
+_TETHER = 0.22  # The same, with that issue as it was described, before it moved.
 _PIN_LEAD = 0.05  # By how much a group that is no pinned issue must be nearer, to keep a point.
 _DESCRIBED_LEAD = 0.4  # The same for an issue with no examples, as a description is further from any point.
 _KIN = 0.4  # Of a pinned issue with the nearest group, if that is its own.
 _SAME_THEME = 0.72
 
-_BREADTH = 0.4  # The share of its greater pull that a described issue loses.
+_BREADTH = 0.2  # The share of its greater pull that a described issue loses.
 _GRAIN = 1.0  # So many groups are looked for, times the square root of the number of points.
 _SAMPLE = 5000
 _ROUNDS = 3
@@ -138,10 +139,10 @@ def _pin(space: Space, pinned: Mapping[str, Sequence[str]], centres: Rows) -> La
         handicaps = _BREADTH * (pulls - pulls[described].mean()) * described if described.any() else 0
         labels, cosines = nearest(space.rows, anchors, handicaps)
         ahead = nearest(space.rows, rivals)[1] - cosines
-        # Examples also bound an issue: however it moves, it does not grow into the rest of its subject.
-        like_examples = np.einsum("nd,nd->n", space.rows, given[labels]) >= _MEMBER
-        loose = (cosines >= _DESCRIBED) & (ahead <= _DESCRIBED_LEAD)
-        labels[~np.where(described[labels], loose, like_examples & (ahead <= _PIN_LEAD))] = NONE
+        # What was given also bounds an issue: however it moves, it does not grow into other subjects.
+        likeness = np.einsum("nd,nd->n", space.rows, given[labels])
+        loose = (cosines >= _DESCRIBED) & (likeness >= _TETHER) & (ahead <= _DESCRIBED_LEAD)
+        labels[~np.where(described[labels], loose, (likeness >= _MEMBER) & (ahead <= _PIN_LEAD))] = NONE
         for group in members(labels):  # Each moves halfway to the words that this file has for it.
             at = labels[group[0]]
             anchors[at] = unit(given[at] + unit(space.rows[group].sum(0)))

@@ -13,7 +13,7 @@ from aspectra.text.language import identify
 from aspectra.text.markup import plain
 from aspectra.text.quotes import with_quotes
 from aspectra.text.words import WORD
-from aspectra.types import Mention, Span
+from aspectra.types import Kind, Mention, Span
 
 LANGUAGES = ("en", "de", "es", "fr", "it", "pt", "nl", "ru", "zh")
 GENERAL = "general"
@@ -64,8 +64,13 @@ def quote_of(point: Point) -> Span:
 
 
 def phrase_of(point: Point) -> str:
-    """What the vectors read: the clause, and its terms again, as one clause may make several points."""
-    spans = quote_of(point), point.mention.aspect, point.mention.opinion
+    """What the vectors read: the clause, and its terms again, as one clause may make several points.
+
+    Words of wishing are not repeated: "please add X" and "I wish it had X" are one request.
+    """
+    mention = point.mention
+    wishing = mention.kind == Kind.REQUEST and mention.aspect
+    spans = quote_of(point), mention.aspect, None if wishing else mention.opinion
     return " ".join(span.text for span in spans if span)
 
 
