@@ -5,7 +5,7 @@ from statistics import fmean
 from markdown_tables import spread, table
 from runs import SEEDS, Bench, Spec
 
-from dabs.common import BALANCED, USAGE, WINDOW, Treatment, cells, masking_table, usage_cells, watch_all
+from dabs.common import USAGE, WINDOW, Treatment, cells, masking_table, usage_cells, watch_all
 
 _STEPS = (10, 30, 50, 70, 100, 150, 200, 300, 400)
 CHANGES = {
@@ -15,7 +15,7 @@ CHANGES = {
     "selector held for a third": ({}, Treatment(held=1 / 3)),
     "selector's input centred": ({}, Treatment(centred=True)),
     "selector off": ({"model.layer_selection": False}, Treatment()),
-    "balance penalty": ({}, BALANCED),
+    "balance penalty": ({}, Treatment(balance=0.2)),
     "entropy penalty": ({}, Treatment(entropy=0.02)),
 }
 RUNS = {

@@ -81,7 +81,6 @@ class Treatment(NamedTuple):
     """The same for a batch's mean, which leaves each aspect free to pick one depth."""
 
 
-BALANCED = Treatment(balance=0.2)
 WINDOW = 10
 """The steps in one entry of a run's trace."""
 

@@ -1,13 +1,10 @@
-"""Tables 2, 6, 16 and 17 on backbones three times the size of the paper's, at its single rate."""
+"""Tables 2, 16 and 17 on roberta-large, whose layers hold over three times the weights of the paper's."""
 
 from markdown_tables import table
 from runs import SEEDS, Bench, Spec
 
-from dabs import languages
 from dabs.common import (
-    BALANCED,
     COLUMNS,
-    LANGUAGES,
     SETS,
     USAGE,
     VARIANTS,
@@ -20,23 +17,15 @@ from dabs.common import (
 
 # With DeBERTa-v3-base: accuracy / macro-F1, best on test.
 PAPER = dict(zip(SETS, ("84.4 / 81.6", "89.8 / 84.9", "89.2 / 74.1", "94.9 / 84.4"), strict=True))
-ROWS = [
-    *((data, "DABS") for data in SETS),
-    ("lap14", "span mean"),
-    *((data, name) for data in LANGUAGES for name in ("balance penalty", "DABS")),
-]
+ROWS = [*((data, "DABS") for data in SETS), ("lap14", "span mean")]
 
 
 def large(data: str, variant: str = "DABS") -> Spec:
-    backbone = "xlm-roberta-large" if data in LANGUAGES else "roberta-large"
-    return Spec(f"{backbone} {data} {variant}", f"dabs/{backbone}/{data}", VARIANTS.get(variant, {}))
+    return Spec(f"roberta-large {data} {variant}", f"dabs/roberta-large/{data}", VARIANTS[variant])
 
 
 def main(bench: Bench) -> None:
-    runs = (
-        (large(data, name), BALANCED if name == "balance penalty" else Treatment()) for data, name in ROWS
-    )
-    watch_all(bench, runs, SEEDS)
+    watch_all(bench, ((large(*row), Treatment()) for row in ROWS), SEEDS[:1])
 
 
 def _finished() -> dict[str, Spec]:
@@ -44,14 +33,14 @@ def _finished() -> dict[str, Spec]:
 
 
 def results() -> str:
-    paper = {f"`{data}`, DABS": figures for data, figures in (PAPER | languages.PAPER).items()}
+    paper = {f"`{data}`, DABS": figures for data, figures in PAPER.items()}
     rows = ((name, *cells(spec), paper.get(name)) for name, spec in _finished().items())
-    return table(("large backbones", *COLUMNS, "the paper's best on test"), rows)
+    return table(("roberta-large", *COLUMNS, "the paper's best on test"), rows)
 
 
 def selector() -> str:
     rows = ((name, *usage_cells(spec)) for name, spec in _finished().items())
-    return table(("large backbones", *USAGE), (row for row in rows if row[1]))
+    return table(("roberta-large", *USAGE), (row for row in rows if row[1]))
 
 
 def masked() -> str:

@@ -136,9 +136,7 @@ class WatchedRun(DabsRun):
             return {}
         answers = self.test.answer()
         found = {"selector": probes.usage(answers), "masking": probes.masking(self, self.test)}
-        if self.manifest.languages == ("en",):
-            found["negation"] = probes.negation(self.test, answers)
-        return found | {"trace": task.objective.trace()}
+        return found | {"negation": probes.negation(self.test, answers), "trace": task.objective.trace()}
 
 
 def train_watched(spec: Spec, seed: int, treatment: Treatment) -> None:

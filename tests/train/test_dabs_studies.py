@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 import torch
-from dabs import collapse, large, probes
+from dabs import collapse, probes
 from dabs.common import Treatment
 from dabs.questions import Answers, Questions
 from dabs.watched import Centred, WatchedRun
@@ -79,8 +79,6 @@ def test_centring_takes_the_batch_mean_and_then_the_running_one():
     assert centred.eval()(batch).tolist() == [[8], [10]]
 
 
-def test_the_collapse_runs_all_differ_and_the_large_ones_have_one_rate():
+def test_the_collapse_runs_all_differ():
     runs = collapse.RUNS.values()
     assert len({(repr(spec.read(0)), treatment) for spec, treatment in runs}) == len(runs)
-    schedules = [large.large(*row).read(0).schedule for row in large.ROWS]
-    assert all(schedule.learning_rate == schedule.head_learning_rate for schedule in schedules)
