@@ -16,7 +16,8 @@ from aspectra.train.recipe import read_recipe
 def test_a_recipe_names_splits_that_exist(path):
     recipe = read_recipe(path, {})
     assert recipe.method == {"dabs": "dabs", "dot": "dot"}.get(path.relative_to(RECIPES).parts[0], "spans")
-    assert all("train" in BENCHMARKS[source.data].splits for source in recipe.sources if not source.soft)
+    named = (s.data for s in recipe.sources if not s.soft and not (RECIPES.parents[1] / s.data).is_file())
+    assert all("train" in BENCHMARKS[name].splits for name in named)
     assert all("test" in BENCHMARKS[name].splits for name in recipe.selection.watch)
 
 

@@ -10,6 +10,7 @@ import argparse
 import math
 import random
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import accumulate, islice
 from operator import itemgetter
 from pathlib import Path
@@ -31,13 +32,16 @@ from aspectra.train.leaks import HeldOut, text_key
 from aspectra.train.loop import attention_kernels, autocast
 from aspectra.train.units import LIKELY
 from aspectra.train.weights import restore
+from aspectra.types import KINDS, Kind
 from bundled import taught
 from bundled.taught import STEPS, Labels, Sentence
 
 _LONGEST = 56  # In tokens.
 _BATCH_TOKENS = 1200
 _SPAN, _READING = 0.02, 0.04
-_ASKED, _ASKING_STYLE = 0.25, "mams"
+_ASKED, _ASKING_STYLE = 0.25, {"mams": 1.0}
+OPINION_STYLES = {"default": 0.75, "memd": 0.25}, {"dmaste": 1.0}
+"""The mixes of styles for opinions with an aspect, and for those without one."""
 
 
 def known_text() -> HeldOut:
@@ -67,9 +71,10 @@ def sentences(name: str, segmenter: Segmenter, known: HeldOut) -> Iterator[tuple
 
 
 class Teacher:
-    """Some aspects are also answered as given, among them those that the style `_ASKING_STYLE` would label.
+    """Opinions are marked nearer to how people mark them in the public sets, which have no events.
 
-    From mentions alone, a student would hardly learn that a given aspect can be neutral.
+    Some aspects are also answered as given, among them those that `_ASKING_STYLE` would label. From mentions
+    alone, a student would hardly learn that a given aspect can be neutral.
     """
 
     def __init__(
@@ -77,7 +82,8 @@ class Teacher:
     ) -> None:
         self._network, self._manifest = network.eval(), manifest
         self._padding = network.backbone.config.pad_token_id or 0
-        self._asking = network.style.new_tensor([[style == _ASKING_STYLE for style in styles]])
+        mixes = [[mix.get(style, 0.0) for style in styles] for mix in (_ASKING_STYLE, *OPINION_STYLES)]
+        self._asking, self._judging = network.style.new_tensor(mixes).split([1, 2])
         names = encoder_inputs(
             [segmenter.phrase(wording(name)) for name in manifest.categories], self._padding
         )
@@ -108,16 +114,22 @@ class Teacher:
         """Each is the sentence's row, and then as `Labels` has it."""
         network, batch = self._network, tensors(arrays, self._network)
         encoding = network.encode(batch["tokens"], batch["mask"], batch["edges"])
-        pairs = Pairs(encoding.spans, batch, _SPAN)
-        usual = Pairs(network.spans(encoding.substrate.states, batch["edges"], [self._asking]), batch, _ASKED)
+        scored = partial(network.spans, encoding.substrate.states, batch["edges"])
+        pairs, usual = Pairs(encoding.spans, batch, _SPAN), Pairs(scored([self._asking]), batch, _ASKED)
+        judged = Pairs(scored(self._judging.split(1)), batch, _SPAN)
         asked = usual.chosen[..., 0] | pairs.chosen[..., 0] & (pairs.scores[..., 0] > math.log(_ASKED))
-        pairs.chosen[:, pairs.implicit] = True
-        keys = torch.cat([pairs.candidates(), pairs.key(*asked.nonzero().unbind(1), pairs.no_opinion)])
+        pairs.chosen[:, pairs.implicit] = judged.chosen[:, pairs.implicit] = True
+        as_given = pairs.key(*asked.nonzero().unbind(1), pairs.no_opinion)
+        keys = torch.cat([pairs.candidates(), judged.candidates(), as_given]).unique()
         answers = network.answer(encoding.substrate, encoding.words, **pairs.reader_inputs(keys))
 
         rows, *terms = pairs.parts(keys)
         given, scores = terms[1] == pairs.no_opinion, answers.sentiment.float().softmax(1)
-        chances = answers.mention.float().sigmoid() * ~given
+        hidden = network.mention_hidden(answers.subject[:, : network.mention_hidden.in_features])
+        as_opinion = network.mention(hidden, self._judging[(terms[0] == pairs.implicit).long()])[:, 0]
+        as_opinion = as_opinion + network.prior_weight * judged.reader_inputs(keys)["prior"]
+        opinions = answers.kind.float().softmax(1)[:, KINDS.index(Kind.OPINION)]
+        chances = answers.mention.float().sigmoid().lerp(as_opinion.float().sigmoid(), opinions) * ~given
         confidences = (STEPS * chances * scores.amax(1)).round()
         columns = [rows]
         for numbers in terms:
@@ -130,7 +142,7 @@ class Teacher:
         table = functional.pad(torch.stack(columns, 1), (0, scores.shape[1]))
         table[:, len(columns) :] = (STEPS / 2 * scores).round()
         kept = given | (chances >= _READING) & (confidences > 0)
-        return table[kept][keys[kept].argsort()].cpu().numpy()
+        return table[kept].cpu().numpy()
 
 
 def main() -> None:
