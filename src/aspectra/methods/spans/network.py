@@ -75,6 +75,9 @@ class Encoding(NamedTuple):
     spans: Tensor  # [b, w, max_span_words, 2 or 3]: logits of `Candidates`, by first word and extra words
     phrase: Tensor  # [b, d + e]: the sentence as the name of a category; see `Naming`
 
+    def in_float(self) -> "Encoding":
+        return Encoding(Substrate(*map(Tensor.float, self.substrate)), *map(Tensor.float, self[1:]))
+
 
 class Answers(NamedTuple):
     mention: Tensor  # [q] logits

@@ -11,7 +11,7 @@ from torch.nn import functional
 from aspectra.methods.acbs import Penalties, regularisers
 from aspectra.methods.spans.category_loss import CategoryLoss
 from aspectra.methods.spans.category_teacher import MeaningLoss
-from aspectra.methods.spans.network import Extractor
+from aspectra.methods.spans.network import Encoding, Extractor
 from aspectra.methods.spans.pairs import Pairs, sentence_arrays, term_number
 from aspectra.model.batches import Arrays
 from aspectra.model.queries import NO_OPINION, Role
@@ -93,8 +93,13 @@ class SpansObjective(nn.Module):
         own = tensors(batch.arrays, self.extractor)
         style = functional.one_hot(own["styles"], self.extractor.style.shape[1]).float()
         encoding = self.extractor.encode(own["tokens"], own["mask"], own["edges"], style)
+        # In bf16 a CPU compiles a kernel for each new shape, and the number of pairs is new at every step.
+        with torch.autocast("cpu", enabled=False):
+            return self._loss(encoding.in_float(), own, style, batch.aspects)
+
+    def _loss(self, encoding: Encoding, own: Tensors, style: Tensor, wordings: list[str]) -> Tensor:
         pairs = _candidate_terms(encoding.spans, own)
-        loss, sentences = _span_loss(encoding.spans.float(), own), len(style)
+        loss, sentences = _span_loss(encoding.spans, own), len(style)
 
         # The pairs that inference would form, then each label's own, then its aspect as given.
         rows, aspects, opinions, kinds = own["places"].unbind(1)
@@ -111,7 +116,7 @@ class SpansObjective(nn.Module):
         asked = pairs.reader_inputs(keys)
         answers = self.extractor.answer(encoding.substrate, encoding.words, **asked, style=style)
         if self.meanings:
-            loss += sentences * self.meanings(self.extractor, answers.subject[given], batch.aspects)
+            loss += sentences * self.meanings(self.extractor, answers.subject[given], wordings)
 
         mention = answers.mention.float()
         counted = torch.zeros_like(mention).index_fill_(0, formed, 1)
