@@ -26,6 +26,7 @@ from aspectra.model.batches import Arrays, encoder_inputs, padded
 from aspectra.model.categories import wording
 from aspectra.model.folder import read_manifest, read_tokenizer
 from aspectra.model.manifest import Manifest
+from aspectra.text.language import identify
 from aspectra.text.segments import Segment, Segmenter
 from aspectra.train.graphs import tensors
 from aspectra.train.leaks import HeldOut, text_key
@@ -56,11 +57,13 @@ def known_text() -> HeldOut:
 
 
 def sentences(name: str, segmenter: Segmenter, known: HeldOut) -> Iterator[tuple[Sentence, Segment]]:
-    """A set's distinct sentences that are one segment when read alone, from its texts in random order."""
+    """A set's distinct sentences in its language that are one segment when read alone, in random order."""
     texts, seen = taught.texts_of(name), set()
     language = BENCHMARKS[name].language if name in BENCHMARKS else name[-2:]
     placed = list(zip(accumulate(map(len, texts), initial=0), texts, strict=False))
     for start, text in random.Random(0).sample(placed, len(placed)):
+        if identify(text, [language]) not in (language, None):
+            continue
         for segment in segmenter(text, language):
             sentence = text[segment.starts[0] : segment.ends[-1]]
             whole = len(segment.owned) == len(segment.starts) and len(segment.tokens) <= _LONGEST

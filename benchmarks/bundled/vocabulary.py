@@ -1,7 +1,6 @@
 """Cut the multilingual backbone's 250,000 tokens to those that the nine languages need.
 
     python -m bundled.vocabulary out/paraphrase-multilingual-MiniLM-L12-v2-pruned
-    python -m bundled.vocabulary out/xlm-roberta-large-pruned --backbone FacebookAI/xlm-roberta-large
 
 The result reads in lower case: reviews are often typed in capitals, and cased twins would double the table.
 """
