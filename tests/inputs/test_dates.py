@@ -23,6 +23,14 @@ def test_usual_spellings(value):
     assert parse_dates([value]) == [date(2024, 1, 31)]
 
 
+@pytest.mark.parametrize(
+    ("value", "month"),
+    [("1-ago-24", 8), ("1 de set. de 2024", 9), ("01/out/24", 10), ("1. Mrz 24", 3), ("janv.-24", 1)],
+)
+def test_months_as_spreadsheets_shorten_them_in_other_languages(value, month):
+    assert parse_dates([value]) == [date(2024, month, 1)]
+
+
 def test_a_month_alone_is_its_first_day():
     assert parse_dates(["2024-09", "Sept 2024", "9/2024", "Sep-24", "202409"]) == [date(2024, 9, 1)] * 5
 
@@ -42,7 +50,8 @@ def test_a_period_is_its_first_day(values, first):
 
 
 def test_what_is_no_date_is_none():
-    values = [None, "", "n/a", "5", "2024-02-30", "00/00/0000", "3 weeks ago", "31 January", "9" * 5000]
+    values = [None, "", "n/a", "5", "2024-02-30", "00/00/0000", "31 January", "9" * 5000]
+    values += ["3 weeks ago", "45 days ago", "5 out of 10"]
     assert parse_dates(values) == [None] * len(values)
 
 

@@ -16,11 +16,11 @@ if TYPE_CHECKING:
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 
 _MORE_MONTHS = (
-    "januar janvier janv enero ene gennaio gen januari janeiro января янв",
+    "januar jänner jän janvier janv enero ene gennaio gen januari janeiro января янв",
     "februar février févr febrero febbraio februari fevereiro fev февраля фев",
-    "märz mär mars marzo maart mrt março марта мар",
+    "märz mär mrz mars marzo maart mrt março марта мар",
     "avril avr abril abr aprile апреля апр",
-    "mai mayo maggio mag mei maio мая",
+    "mai mayo maggio mag mei maio мая май",
     "juni juin junio giugno giu junho июня июн",
     "juli juillet juil julio luglio lug julho июля июл",
     "août agosto augustus августа авг",
@@ -29,6 +29,9 @@ _MORE_MONTHS = (
     "novembre noviembre novembro ноября ноя",
     "dezember dez décembre déc diciembre dic dicembre dezembro декабря дек",
 )
+# These are English words too, as in "45 days ago" and "5 out of 10", so they count only before a year.
+_SHORT_MONTHS = {"ago": "aug", "set": "sep", "out": "oct"}
+_SHORT_MONTH = re.compile(rf"\b({'|'.join(_SHORT_MONTHS)})(?=\.?(?:[-/]\d\d|(?: de)? \d{{4}}))")
 _TIME = re.compile(
     r"(t?\d\d?[:h]\d\d(:\d\d([.,]\d+)?)?|(?<=\d{8})t\d{6}|(?<=[./-]\d{4}) \d\d?\.\d\d(\.\d\d)?)"
     r"\s*([ap]\.? ?m\.?|[上下]午|午[前後])?\s*(z|utc|gmt)?\s*([+-]\d\d?:?(\d\d)?(?!\d))?"
@@ -114,6 +117,7 @@ def _without_time(text: str) -> str:
 
 @lru_cache(maxsize=10_000)
 def _readings(text: str) -> _Readings:
+    text = _SHORT_MONTH.sub(lambda found: _SHORT_MONTHS[found[1]], text)
     if any(_months().month(word) for word in re.findall(r"[^\W\d_]{3,}", text)):
         date = _with_month_name(text)
     elif parts := next(filter(None, (period.fullmatch(text) for period in _PERIODS)), None):
@@ -147,7 +151,7 @@ def _months() -> "parserinfo":
 def _with_month_name(text: str) -> datetime.date | None:
     from dateutil.parser import parse
 
-    text = re.sub(r"^([^\W\d]+) ?[-'/](\d\d)$", r"1 \1 \2", text)  # A spreadsheet's Jan-25 is a month.
+    text = re.sub(r"^([^\W\d]+)\.? ?[-'/](\d\d)$", r"1 \1 \2", text)  # A spreadsheet's Jan-25 is a month.
     try:
         day = parse(text, _months(), default=_UNSET, fuzzy=True, ignoretz=True)
     except (ValueError, ArithmeticError):
