@@ -152,6 +152,19 @@ def test_a_bare_title_may_be_the_products_name(saved, titles, asins, is_review):
     assert read(saved(json.dumps(rows), "a.json"))[0].text == f"{titles[0]}\n" * is_review + PROSE
 
 
+def test_pros_and_cons_may_be_lists(saved):
+    rows = [
+        {"text": SOUP, "pros": ["Price", "View"], "cons": []},
+        {"text": MENUS, "pros": [], "cons": ["Size"]},
+    ]
+    reviews = read(saved(json.dumps(rows), "a.json"))
+    assert [review.text for review in reviews] == [f"{SOUP}\nPrice\nView", f"{MENUS}\nSize"]
+
+
+def test_the_plainest_of_two_ids_is_taken(saved):
+    assert read(saved(f"_id,ID,text\nab12,7,{SOUP}\n"))[0].id == "7"
+
+
 def test_reviews_inside_products_each_get_a_row(saved):
     shop = [{"id": 1, "product": "Mug", "reviews": [{"id": 7, "body": "Leaks"}, {"id": 8, "body": "Good"}]}]
     reviews = read(saved(json.dumps(shop), "a.json"))

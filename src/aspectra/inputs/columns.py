@@ -18,7 +18,7 @@ from aspectra.inputs.names import (
     names_text,
     spelled,
 )
-from aspectra.inputs.rows import Table, cell_text
+from aspectra.inputs.rows import Table, as_lines, cell_text
 from aspectra.inputs.wording import CLAUSE, FAULT, PRAISE, is_blank_answer, vocabulary, word_count
 
 PRODUCT = vocabulary("""
@@ -96,6 +96,8 @@ class _Column:
     @classmethod
     def of(cls, table: Table, name: str) -> "_Column":
         values = [row.cells.get(name) for row in table.head]
+        if meaning_of(name):
+            values = list(map(as_lines, values))
         cells = [cell_text(value)[:300].strip() for value in values]
         kept = [
             (value, cell)

@@ -14,7 +14,7 @@ from aspectra.errors import InputError
 from aspectra.inputs.columns import find_column, find_text_columns, listed, match_column
 from aspectra.inputs.names import fold, meaning_of
 from aspectra.inputs.opening import STDIN, open_table, source_name
-from aspectra.inputs.rows import ReadOptions, Row, Table, cell_text
+from aspectra.inputs.rows import ReadOptions, Row, Table, as_lines, cell_text
 from aspectra.types import Meaning, Part
 
 _IDS = ("id", "review id", "response id", "respondent id")
@@ -127,7 +127,8 @@ class Reviews:
         elif self._id_column is not None:
             id_column = find_column(table.columns, self._id_column, source)
         else:
-            id_column = next(filter(None, (match_column(table.columns, name) for name in _IDS)), None)
+            plainest = sorted(table.columns, key=lambda name: (len(name), not name.islower()))  # Before _id.
+            id_column = next((own for name in _IDS for own in plainest if fold(own) == fold(name)), None)
         for row in table:
             yield review_of(source, row, columns, id_column)
 
@@ -181,9 +182,7 @@ def review_of(
         key = column
         if key not in fields:  # Keys can be spelled differently from one JSON record to the next.
             key = next((key for key in fields if fold(key) == fold(column)), column)
-        value = fields.pop(key, None)
-        if isinstance(value, list) and all(isinstance(item, str) for item in value):
-            value = "\n".join(value)  # Pros and cons often come as lists.
+        value = as_lines(fields.pop(key, None))
         if isinstance(value, dict | list):
             error = f"{row.place} has a list or an object in {column!r}, not text"
         cell = cell_text(value)

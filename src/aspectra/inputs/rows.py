@@ -86,6 +86,13 @@ def flattened(record: Mapping[str, Any], prefix: str = "", depth: int = 20) -> I
             yield prefix + key, value
 
 
+def as_lines(value: object) -> object:
+    """A list of strings as one string, since pros and cons often come as lists. Anything else as it is."""
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return "\n".join(value)
+    return value
+
+
 def cell_text(value: object) -> str:
     """A cell as a string: "" for a missing value, and JSON for whatever is not a string already."""
     if isinstance(value, str):
