@@ -75,6 +75,10 @@ SAVED = {
     "one-line.jsonl": json.dumps(ROWS),
     "record-a-line.json": "[\n" + ",\n".join(map(json.dumps, ROWS)) + "\n]",
     "wrapped.json": json.dumps({"links": [{"to": "x"}], "data": {"reviews": ROWS}}, indent=1),
+    "service.json": json.dumps({"message": "Reviews were fetched", "data": ROWS}),
+    "service.jsonl": "".join(
+        json.dumps({"message": "Reviews were fetched", "data": [r]}) + "\n" for r in ROWS
+    ),
     "jq.json": "\n".join(json.dumps(row, indent=1) for row in ROWS),
     "columns.json": json.dumps({key: {i: row[key] for i, row in enumerate(ROWS)} for key in ROWS[0]}),
     "labelled.json": json.dumps({key: {f"r{i}": row[key] for i, row in enumerate(ROWS)} for key in ROWS[0]}),
@@ -220,6 +224,21 @@ def test_a_first_review_is_no_header(read, content):
     assert len(read(content)[1]) == 3
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "What did you like most?\nContent\nPace\nSlides\n",
+        "What did you like most?,What could we improve?\nPace,Room\nContent,Price\nSlides,Food\n",
+        "name,type,description\nAnn,Bug,The lid leaks.\nBo,Feedback,Too slow\nCy,Bug,It came late.\n",
+        "topic,text\nResponse,Nobody called back.\nPrice,Too dear\nFit,Too small\n",
+    ],
+)
+def test_an_answer_that_sounds_like_a_columns_name_is_data(read, content):
+    header, *lines = content.splitlines()
+    table, rows = read(content)
+    assert (",".join(table.columns), [",".join(row.cells.values()) for row in rows]) == (header, lines)
+
+
 def test_a_statement_to_agree_with_is_a_header(read):
     table, rows = read("Timestamp,The staff were great.,Why\n2025-01-02,4,They were kind\n")
     assert (table.columns[1], len(rows)) == ("The staff were great.", 1)
@@ -228,6 +247,14 @@ def test_a_statement_to_agree_with_is_a_header(read):
 @pytest.mark.parametrize("first", [",,Good tea", "x,N/A,Is it meant to leak?", ",,No answer from support"])
 def test_a_first_row_with_gaps_is_no_second_header(read, first):
     assert len(read(f"id,rating,text\n{first}\n2,4,Fine\n3,1,Bad mug\n")[1]) == 3
+
+
+def test_a_space_before_a_review_is_no_shift(read, tmp_path):
+    plain = [["id", "text", "stars"], *([str(n), "Ok", "3"] for n in range(4))]
+    start = "".join(",".join(row) + "\n" for row in plain)
+    assert texts(read(start + 'WEB-5, Fine,5\n6," Good",none\n')[1][4:]) == [" Fine", " Good"]
+    workbook(tmp_path / "a.xlsx", Data=[*plain, ["5", " Good", "none"]])
+    assert texts(read(None, "a.xlsx")[1][4:]) == [" Good"]
 
 
 def test_rows_of_the_wrong_length_are_marked(read):
@@ -259,6 +286,13 @@ def test_broken_json_lines_are_marked(read):
 def test_nested_json_stays_nested_unless_it_holds_the_text(read):
     assert read('{"text": "a", "by": {"n": 1}}', "a.json")[1][0].cells == {"text": "a", "by": {"n": 1}}
     assert read('{"id": 1, "item": {"body": "a"}}', "a.json")[1][0].cells == {"id": 1, "item.body": "a"}
+
+
+@pytest.mark.parametrize("document", ['{{"comment": "Of May", {}}}', '[{{"sku": "A", {}}}]'])
+def test_sheet_chooses_among_lists(read, document):
+    content = document.format('"reviews": [{"text": "Leaks"}], "questions": [{"text": "Why?"}]')
+    assert texts(read(content, "a.json")[1]) == ["Leaks"]
+    assert texts(read(content, "a.json", sheet="Questions")[1]) == ["Why?"]
 
 
 def workbook(path, **sheets):
@@ -301,6 +335,16 @@ def test_cells_are_read_as_the_sheet_shows_them(read, tmp_path):
     book.save(tmp_path / "a.xlsx")
     with pytest.raises(InputError, match="stray cell as far out as row 1,048,576"):
         read(None, "a.xlsx")
+
+
+@pytest.mark.parametrize(("share", "shown"), [(-0.05, "-5.000%"), (7e-05, "0.007%")])
+def test_a_percentage_may_be_negative_or_stored_with_an_exponent(read, tmp_path, share, shown):
+    book = openpyxl.Workbook()
+    book.active.append(["text", "share"])
+    book.active.append(["Leaks", share])
+    book.active["B2"].number_format = "0.000%"
+    book.save(tmp_path / "a.xlsx")
+    assert texts(read(None, "a.xlsx")[1], "share") == [shown]
 
 
 def test_two_sheets_of_reviews_need_a_choice(read, tmp_path):

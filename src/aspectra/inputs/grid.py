@@ -91,14 +91,18 @@ def _shift_check(sample: Sequence[Sequence[str]], columns: int) -> Callable[[Cel
     padded = {0, *(at for at, count in spaces.items() if 2 * count > len(sample))}
 
     def checked(cells: Cells) -> Cells:
-        values = cells.values
+        values, raw = cells.values, cells.raw
         advice = "put quotes around text with a separator"
         if any(value.strip() for value in values[columns:]):
             return replace(cells, error=f"has {len(values)} cells for {counted(columns, 'column')}; {advice}")
-        cut = any(re.match(r" \S", value) and at not in padded for at, value in enumerate(values))
+        spaced = (at for at, value in enumerate(values) if re.match(r" \S", value) and at not in padded)
+        # Neither a quoted cell nor one of a sheet, which has no raw line, was cut off another.
+        cut = next((at for at in spaced if values[at] in raw and f'"{values[at]}' not in raw), 0)
         if cut or len(values) > width:
-            words = [v for at, v in enumerate(values) if at in numeric and not is_number_or_date(v)]
-            if cut + (len(values) > width) + any(re.search(r"[^\W\d]{3}", value) for value in words) > 1:
+            moved = [
+                v for at, v in enumerate(values[cut:], cut) if at in numeric and not is_number_or_date(v)
+            ]
+            if bool(cut) + (len(values) > width) + any(re.search(r"[^\W\d]{3}", v) for v in moved) > 1:
                 return replace(cells, error=f"has text that runs on into the next column; {advice}")
         return cells
 
@@ -123,8 +127,7 @@ def _rows(grid: Iterable[Cells], columns: list[str], unnamed: set[str], unit: st
         number += 1
         place, count = f"{unit} {cells.line}", len(cells.values)
         if cells.error:
-            raw = cells.raw.rstrip("\r\n") or "\t".join(cells.values)
-            yield Row(number, place, {}, error=f"{place} {cells.error}", raw=raw)
+            yield Row(number, place, {}, error=f"{place} {cells.error}", raw=cells.raw.rstrip("\r\n"))
             continue
         pairs = zip(columns, cells.values, strict=False)
         values = {column: value for column, value in pairs if column not in unnamed or value.strip()}

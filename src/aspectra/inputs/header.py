@@ -62,7 +62,8 @@ def find_header(rows: Rows, options: ReadOptions) -> int | None:
             plain = named and not any(is_number_or_date(cell) or is_review(cell) for cell in row)
             # "Negative" and "Complaint" name columns, and fill them too.
             sure = options.text_column or any(TEXT.search(spelled(cell)) for cell in named)
-            if named and bool(plain) + bool(sure) + (size > fullest) > 1:
+            data = not options.text_column and any(_heads(rows[-at:index], size) for _, _, at in ranked)
+            if named and not data and bool(plain) + bool(sure) + (size > fullest) > 1:
                 ranked.append((2, size, -index))
             elif size > fullest and 2 * size >= usual_size and _is_labels(row, rows[index + 1 :]):
                 ranked.append((int(size <= width), size, -index))
@@ -97,6 +98,18 @@ def is_review(cell: str) -> bool:
         return False
     judges = PRAISE.search(cell.lower()) or FAULT.search(cell.lower())
     return bool(judges or _SENTENCE.fullmatch(cell) or word_count(cell) > (6 if cell[:1].isupper() else 3))
+
+
+def _heads(above: Rows, size: int) -> bool:
+    """Whether the labels that start `above` head the next row too, though a cell of it is "Content".
+
+    They may also be export details, which come in pairs, or a line of headings right above the header.
+    """
+    return (
+        _size(above[0]) == size
+        and _size(above[-1]) > 0
+        and any(re.search("[?？]", cell) or (size != 2 and len(above) > 1) for cell in above[0])
+    )
 
 
 def _is_labels(row: Sequence[str], below: Rows) -> bool:
@@ -134,7 +147,8 @@ def _goes_on(top: Sequence[str], row: Sequence[str], below: Rows) -> bool:
     )
     return (
         all(cell.startswith('{"') for _, cell in filled)
-        or any(_ANSWER.fullmatch(cell) for _, cell in filled)
+        # Without a column of numbers to tell them apart, a bare "Response" is as likely a row's topic.
+        or any((answer := _ANSWER.fullmatch(cell)) and (numeric or answer[1]) for _, cell in filled)
         or any(
             cell and (fold(cell) == fold(name) or (word_count(cell) > 1 and "?" in cell))
             for name, cell in numeric.values()

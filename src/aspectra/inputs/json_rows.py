@@ -3,17 +3,19 @@
 import json
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, islice, zip_longest
 from typing import Any
 
 from aspectra.errors import InputError
+from aspectra.inputs.columns import match_column
 from aspectra.inputs.names import REPLY, meaning_of, names_text, spelled
 from aspectra.inputs.rows import SAMPLE_ROWS, Log, ReadOptions, Row, Table, flattened
 
 _SPACE = re.compile(r"\s*")
 _QUESTION = ("field.title", "question.title", "question", "field.ref", "field.id", "question_id")
+_PAYLOADS = ("data", "result", "results", "items", "records", "rows")
 
 
 def _finite(number: str) -> float | None:
@@ -46,6 +48,7 @@ def unnested(name: str, columns: Sequence[str], rows: Iterator[Row], options: Re
 
     A row that holds a list of reviews, as a product or a page of results does, becomes a row for each.
     """
+    rows = (replace(row, cells=_without_status(row.cells, options)) for row in rows)
     rows = map(_with_answers_as_columns, rows)
     first = list(islice(rows, SAMPLE_ROWS))
     rows = chain(first, rows)
@@ -57,10 +60,19 @@ def unnested(name: str, columns: Sequence[str], rows: Iterator[Row], options: Re
     if not asked and any(_has_text(row.cells, options) for row in first):
         return Table(name, columns, rows, log)
     rows = (replace(row, cells=dict(flattened(row.cells))) for row in rows)
-    inner = {path for row in first for path in _lists(row.cells, options, with_text=True)}
+    inner = _chosen({path for row in first for path in _lists(row.cells, options, with_text=True)}, options)
     if len(inner) == 1 and not any(_has_text(dict(flattened(row.cells)), options) for row in first):
+        log.notices.append(f"reading the lists {inner[0]!r}.")
         rows = (replace(row, number=number) for number, row in enumerate(_spread(rows, *inner), 1))
     return Table(name, (), rows, log)
+
+
+def _without_status(record: Mapping[str, Any], options: ReadOptions) -> Mapping[str, Any]:
+    """A service sends its list of reviews with a "message" such as "Success", which is no review."""
+    payload = {key: value for key, value in record.items() if key.lower() in _PAYLOADS}
+    if not _lists(payload, options, with_text=True):
+        return record
+    return {key: value for key, value in record.items() if "message" not in key.lower()}
 
 
 def _with_answers_as_columns(row: Row) -> Row:
@@ -152,23 +164,29 @@ def _records(document: Any, name: str, options: ReadOptions, log: Log) -> Iterab
         return document
     if not isinstance(document, dict):
         return [document]
-    lists = _lists(document, options, with_text=False)
-    if _has_text(document, options) and not any(map(names_text, _lists(document, options, with_text=True))):
+    lists, with_text = (_lists(document, options, with_text=wanted) for wanted in (False, True))
+    if options.sheet and (asked := match_column(lists, options.sheet)):
+        return lists[asked]
+    if _has_text(_without_status(document, options), options) and not any(map(names_text, with_text)):
         return [document]
     if (columns := _columns(document, options)) is not None:
         return (dict(zip(columns, values, strict=True)) for values in zip_longest(*columns.values()))
-    if options.sheet in lists:
-        return lists[options.sheet]
-    lists = _lists(document, options, with_text=True) or lists
-    lists = {path: value for path, value in lists.items() if names_text(path.split(".")[-1])} or lists
-    if len(lists) > 1:
-        raise InputError(f"{name} holds several lists: {', '.join(lists)}. Choose one with --sheet.")
-    for path, records in lists.items():
-        log.notices.append(f"reading the list {path!r}.")
-        return records
+    paths = _chosen(with_text or lists, options)
+    if len(paths) > 1:
+        raise InputError(f"{name} holds several lists: {', '.join(paths)}. Choose one with --sheet.")
+    if paths:
+        log.notices.append(f"reading the list {paths[0]!r}.")
+        return lists[paths[0]]
     if len(document) > 1 and all(isinstance(v, dict) and _has_text(v, options) for v in document.values()):
         return ({"id": key, **record} for key, record in document.items())
     return [document]
+
+
+def _chosen(paths: Collection[str], options: ReadOptions) -> list[str]:
+    """Of the paths of lists, the one that was asked for, or else those that are named as reviews are."""
+    if options.sheet and (asked := match_column(paths, options.sheet)):
+        return [asked]
+    return [path for path in paths if names_text(path.split(".")[-1])] or list(paths)
 
 
 def _lists(record: Mapping[str, Any], options: ReadOptions, *, with_text: bool) -> dict[str, list[Any]]:

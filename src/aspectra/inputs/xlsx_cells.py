@@ -74,7 +74,7 @@ class XlsxCells:
             return formula if formula[0] in "+-" else f"={formula}"
         if kind == "e":
             return value
-        if kind != "n" or code is None or not re.fullmatch(r"\d+(\.\d+)?", value):
+        if kind != "n" or code is None or not re.fullmatch(r"-?\d+(\.\d+)?([Ee][-+]?\d+)?", value):
             return None
         if code.endswith("%"):
             return f"{float(value):.{max(0, len(code) - 3)}%}"
