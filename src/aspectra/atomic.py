@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import stat
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -19,7 +20,7 @@ def check_destination(path: str | os.PathLike[str], inputs: Iterable[str | os.Pa
     """
     target = Path(os.path.realpath(path))
     for source in map(Path, inputs):
-        if str(source) == "-" and _is_open_as(sys.stdin, target):
+        if str(source) == "-" and _is_one_file(sys.stdin, target):
             raise InputError(f"Writing {path} would overwrite the input. Choose another name.")
         if target == Path(os.path.realpath(source)) or (
             target.exists() and source.exists() and target.samefile(source)
@@ -35,16 +36,18 @@ def check_destination(path: str | os.PathLike[str], inputs: Iterable[str | os.Pa
 
 def check_standard_output(inputs: Iterable[str]) -> None:
     """With `>>`, a run would add to its own input and read that too, until the disk is full."""
-    for source in map(Path, inputs):
-        if source.is_file() and _is_open_as(sys.stdout, source):
-            raise InputError(f"The results would go into {source}, which is an input. Choose another name.")
+    for source in inputs:
+        if _is_one_file(sys.stdout, sys.stdin if source == "-" else Path(source)):
+            name = "the file on standard input" if source == "-" else f"{source}, which is an input"
+            raise InputError(f"The results would go into {name}. Choose another name.")
 
 
-def _is_open_as(stream: TextIO, path: Path) -> bool:
+def _is_one_file(*ends: TextIO | Path) -> bool:
     try:
-        return os.path.samestat(os.fstat(stream.fileno()), path.stat())
+        one, other = (end.stat() if isinstance(end, Path) else os.fstat(end.fileno()) for end in ends)
     except (AttributeError, OSError, ValueError):  # No such file, or no such stream.
         return False
+    return stat.S_ISREG(one.st_mode) and os.path.samestat(one, other)
 
 
 @contextmanager

@@ -9,6 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import openpyxl
 import pytest
 from click.testing import CliRunner
 
@@ -400,16 +401,40 @@ def test_a_slip_of_the_name_costs_no_reviews_or_results(fake, long_file, slip):
     assert Path(slip[-1]).read_bytes() == before
 
 
-def test_a_reports_table_may_be_written_again_but_is_no_reviews(fake, long_file):
+@pytest.mark.parametrize(
+    "content",
+    ["review\ngood tea\nbad mug\n", 'id,text\n1,"good tea\n' + "2,bad mug\n" * 200],
+    ids=["narrow", "damaged"],
+)
+def test_an_export_is_kept_however_it_reads(fake, content):
+    Path("other.csv").write_text(content)
+    assert "would replace" in analyze("--text=a", "-o", "other.csv", code=2).stderr
+    assert Path("other.csv").read_text() == content
+
+
+def test_a_workbook_of_several_sheets_is_replaced_only_if_it_is_ours(fake):
+    book = openpyxl.Workbook()
+    for sheet in (book.active, book.create_sheet()):
+        sheet["A1"], sheet["A2"] = "text", "good tea"
+    book.save("export.xlsx")
+    assert "would replace" in analyze("--text=a", "-o", "export.xlsx", code=2).stderr
     for _ in range(2):
-        analyze("in.csv", "-o", "out.csv", "--report", "page.html", "--table", "table.csv")
+        analyze("--text", "so long " * 5000, "-o", "out.xlsx")
+    flags = ("--report=page.html", "--table=out.xlsx")
+    assert "would replace the results" in analyze("--text=a", *flags, code=2).stderr
+
+
+def test_a_reports_table_may_be_written_again_but_is_no_reviews(fake, long_file):
+    for table in ("table.csv", "table.xlsx") * 2:
+        analyze("in.csv", "-o", "out.csv", "--report", "page.html", "--table", table)
     assert "a report's table" in analyze("table.csv", code=2).stderr
 
 
-def test_results_are_never_added_to_the_input(fake, long_file):
+@pytest.mark.parametrize("name", ["in.csv", "-"])
+def test_results_are_never_added_to_the_input(fake, long_file, name):
     before = Path("in.csv").read_bytes()
-    with Path("in.csv").open("ab") as out:
-        run = subprocess.run([sys.executable, __file__, "analyze", "in.csv"], stdout=out, check=False)
+    with Path("in.csv").open("rb") as source, Path("in.csv").open("ab") as out:
+        run = subprocess.run([sys.executable, __file__, "analyze", name], stdin=source, stdout=out)
     assert (run.returncode, Path("in.csv").read_bytes()) == (2, before)
 
 

@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -10,7 +11,11 @@ from aspectra.errors import InputError
 from aspectra.inputs.columns import find_text_columns
 from aspectra.inputs.opening import open_table
 from aspectra.inputs.reviews import Review, is_issue_table, is_results
+from aspectra.inputs.rows import ReadOptions
 from aspectra.results.reading import read_results
+
+_SCRAP_BYTES = 1000
+"""A larger file that is not ours may be an export that can be read only with flags."""
 
 
 def check_preview(output: str | None, report: Sequence[str], preview: Sequence[Review]) -> None:
@@ -32,18 +37,22 @@ def check_piped(output: str) -> None:
 
 def check_replaceable(path: str | os.PathLike[str], *, by_table: bool) -> None:
     """A slip of the name must cost no export of reviews, and no results if a report's table is written."""
-    try:
-        with open_table(path) as table:
-            if is_results(table.columns) or {"schema", "mentions"} <= set(table.columns):
-                held = "results" if by_table else None
-            elif is_issue_table(table.columns) or len(table.columns) < 2 or not table.head:
-                held = None
-            else:
-                held = "reviews" if find_text_columns(table) else None
-    except InputError:
-        return
-    if held:
+    held = _held_in(Path(path)) if Path(path).exists() else None
+    if held and (by_table or held != "results"):
         raise InputError(f"Writing {path} would replace the {held} in it. Choose another name, or remove it.")
+
+
+def _held_in(path: Path) -> str | None:
+    """What would be lost with `path`. A report's table can be made again from the results."""
+    for sheet in ("results", "mentions", None):  # Our own workbooks have several.
+        with suppress(InputError), open_table(path, ReadOptions(sheet=sheet)) as table:
+            if is_results(table.columns) or {"schema", "mentions"} <= set(table.columns):
+                return "results"
+            if is_issue_table(table.columns):
+                return None
+            if len(table.head) * len(table.columns) > 1 and find_text_columns(table):
+                return "reviews"
+    return "data" if path.stat().st_size > _SCRAP_BYTES else None
 
 
 def mark_report(path: str, *, preview: bool) -> None:
