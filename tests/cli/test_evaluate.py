@@ -167,3 +167,12 @@ def test_sentiment_values_reach_the_predictions_that_use_them(write, good, bad):
     values = "--sentiment-values", "1=negative", "--sentiment-values", "5=positive"
     report = json.loads(run(gold, "--predictions", predicted, *values, "--json").stdout)
     assert report["scores"]["pair"]["f1"] == 1
+
+
+@pytest.mark.parametrize(("more", "predicted"), [("", 2), ("Bad mug,cup,neg\n", 3)])
+def test_a_system_without_opinion_words_is_scored_where_it_can_be(write, more, predicted):
+    gold = "text,aspect,opinion,sentiment\nGood tea,tea,Good,pos\nBad mug,mug,Bad,neg\n"
+    counts, report = scored(write, "text,aspect,sentiment\nGood tea,tea,pos\nBad mug,mug,neg\n" + more, gold)
+    overlap = report["scores"]["overlap"]
+    assert counts == (overlap["right"], overlap["predicted"], overlap["gold"]) == (2, predicted, 2)
+    assert report["scores"]["triplet"]["right"] == 0

@@ -5,8 +5,10 @@ from dataclasses import replace
 
 import pytest
 
-from aspectra import Document, Input, InputError, Mention, ModelError, Sentiment, Span, Status
+from aspectra import Document, Input, InputError, Kind, Mention, ModelError, Sentiment, Span, Status
 from aspectra.scoring import evaluate, score
+from aspectra.scoring.evaluation import assess
+from aspectra.scoring.systems import Answers
 from aspectra.types import Corpus, Coverage, Example
 
 TEA = Mention(Span("tea", 5, 8), Span("good", 0, 4), "drink", Sentiment.POSITIVE)
@@ -109,3 +111,33 @@ def test_a_path_or_documents_in_the_wrong_place_are_named():
         evaluate(Optimist(), "labels.csv")
     with pytest.raises(InputError, match=r"doc\.mentions"):
         score(CORPUS, [Document(example.text) for example in EXAMPLES], "pair")
+
+
+def test_texts_in_another_language_are_reported():
+    class Monoglot(Optimist):
+        def pipe(self, items, *, categories=None):
+            for document in super().pipe(items):
+                yield (
+                    Document(document.text, warnings=("language: pl",))
+                    if "mug" in document.text
+                    else document
+                )
+
+    assert [note.partition(" in a language")[0] for note in evaluate(Monoglot(), CORPUS).notes] == [
+        "Extraction: 1 text",
+        "Sentiment of given aspects: 1 text",
+    ]
+
+
+@pytest.mark.parametrize(("all_mentions", "predicted"), [(False, 1), (True, 2)])
+def test_the_kinds_count_the_predictions_that_overlap_does(all_mentions, predicted):
+    corpus = replace(CORPUS, coverage=Coverage(implicit_aspects=False, kinds=True))
+    answers = Answers("saved", [[], [TEA], [replace(MUG, aspect=None)]], None)
+    result = assess(answers, corpus, resamples=0, all_mentions=all_mentions)
+    assert result.kinds["opinion"].predicted == result.scores["overlap"].predicted == predicted
+
+
+def test_the_score_of_opinions_alone_has_its_own_signature():
+    result = assess(Answers("saved", [[], [TEA], [replace(MUG, kind=Kind.EVENT)]], None), CORPUS, resamples=0)
+    assert (result.scores["triplet"].right, result.opinions_only.right) == (2, 1)
+    assert result.opinions_only.signature == result.scores["triplet"].signature + "|kinds:opinion"

@@ -13,8 +13,6 @@ from aspectra.types import Corpus, Mention, Sentiment, Span
 
 _PROBLEMS_SHOWN = 5
 _NOWHERE = Span("(unusable)", -1, -1)
-_UNUSABLE = Mention(_NOWHERE, _NOWHERE, None, Sentiment.NEUTRAL)
-"""Stands for a prediction that cannot be read. Dropping it would flatter precision."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +38,10 @@ def load_predictions(path: Path, corpus: Corpus, sentiment_values: Mapping[str, 
             "`aspectra data convert DATA -o texts.jsonl` writes, and keep each with its mentions."
         )
 
+    # Stands for a prediction that cannot be read, as dropping it would flatter precision. It has an opinion
+    # only if the system gives some, or the scorer would take all the others' for implicit.
+    has_opinions = any(mention.opinion for record in contents.records for mention in record.mentions)
+    wrong = Mention(_NOWHERE, _NOWHERE if has_opinions else None, None, Sentiment.NEUTRAL)
     mentions: list[tuple[Mention, ...]] = []
     turn: Counter[str] = Counter()
     unusable = 0
@@ -53,7 +55,7 @@ def load_predictions(path: Path, corpus: Corpus, sentiment_values: Mapping[str, 
         found = _carried(record, example.text)
         if len(records) < copies[key]:  # One record holds the answers for several copies.
             found = list(dict.fromkeys(found))
-        mentions.append((*found, *[_UNUSABLE] * record.lost))
+        mentions.append((*found, *[wrong] * record.lost))
         unusable += record.lost
 
     counts = {

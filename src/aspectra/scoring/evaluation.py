@@ -1,7 +1,7 @@
 """Everything that one corpus can say about one system."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from aspectra.errors import InputError
@@ -72,10 +72,12 @@ def assess(
     calibrated, filtered, opinions_only, summary, kinds = None, None, None, {}, {}
     if found is not None:
         if corpus.coverage.kinds and OVERLAP in scores:
-            kinds = score_kinds(corpus, found)
+            every_term = replace(corpus.coverage, implicit_aspects=True, implicit_opinions=True)
+            kinds = score_kinds(replace(corpus, coverage=every_term) if all_mentions else corpus, found)
         elif "triplet" in scores and any(m.kind != Kind.OPINION for mentions in found for m in mentions):
             opinions = [[m for m in mentions if m.kind == Kind.OPINION] for mentions in found]
-            opinions_only = score(corpus, opinions, "triplet", resamples=resamples, all_mentions=all_mentions)
+            plain = score(corpus, opinions, "triplet", resamples=resamples, all_mentions=all_mentions)
+            opinions_only = replace(plain, signature=f"{plain.signature}|kinds:opinion")
         if main == "quad":
             filtered = score(
                 corpus, found, main, resamples=resamples, all_mentions=all_mentions, filtered=True

@@ -57,6 +57,11 @@ def ask(analyzer: System, corpus: Corpus) -> Answers:
             notes.append(
                 f"{job}: {counted(len(errors), 'text')} failed, scored as having no mentions ({errors[0]})"
             )
+        if foreign := sum(document.foreign for document in documents):
+            notes.append(
+                f"{job}: {counted(foreign, 'text')} in a language that the model does not read, "
+                "scored as having no mentions"
+            )
         return [document.mentions for document in documents]
 
     texts = [example.text for example in corpus.examples]

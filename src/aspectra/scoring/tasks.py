@@ -107,7 +107,7 @@ class Rules:
             raise InputError(f"{cause} task {task!r}. Choose from: {', '.join(possible)}.")
         opinions, categories, strict = TASKS[task]
         # From a system that never predicts opinions, a missing one does not mean an implicit one.
-        tells_opinions = opinions or any(m.opinion for mentions in predictions for m in mentions)
+        tells_opinions = (opinions and strict) or any(m.opinion for found in predictions for m in found)
         return cls(
             opinions,
             categories,
