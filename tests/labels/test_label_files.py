@@ -54,7 +54,7 @@ TEA = {"Good tea, bad mug.": ["tea@5///positive", "mug@14///negative"], "We sat.
         (
             "a.csv",
             'text,aspect,sentiment\n"Good tea, bad mug.",tea,positive\nWe sat.,,\n'
-            '"Good tea, bad mug.",MUG ,Neg\n',
+            '"Good tea, bad mug. ",MUG ,Neg\n',
         ),
         (
             "a.csv",
@@ -210,6 +210,8 @@ def test_each_unusable_row_is_reported_in_order(load):
         ("text,aspect,sentiment\nGood tea,tea,1\n", {"sentiment_values": {"1": "up"}}, "must mean positive"),
         ("text,aspect,sentiment\nGood tea,tea,pos\n", {"format": "cvs"}, "No format is called 'cvs'"),
         ("<sentences><sentence>", {}, "is not valid semeval"),
+        ('[{"a": 1}]', {"format": "ssa-json"}, "is not valid ssa-json .it has no 'text'"),
+        ('[{"a": 1}]', {"format": "asqp-pt-json"}, "is not valid asqp-pt-json"),
     ],
 )
 def test_a_file_that_cannot_be_used_is_explained(load, content, options, message):
@@ -264,6 +266,16 @@ def test_our_output_corrected_in_a_spreadsheet(tmp_path):
     corpus = load_corpus(path)
     assert brief(corpus) == {text: ["pillow cases@8///positive", "fan@27///negative", "view@37///positive"]}
     assert {mention.confidence for mention in corpus.examples[0].mentions} == {1}
+
+
+@pytest.mark.parametrize("doubt", ["ok,dropped: 1 mention", "error,"])
+def test_a_mention_added_below_a_doubtful_row_of_our_output_is_kept(load, doubt):
+    corpus = load(
+        "schema,text,aspect,aspect_start,aspect_end,sentiment,status,warnings\n"
+        f"2,Bad mug,,,,,{doubt}\n2,Bad mug,mug,,,negative,{doubt}\n2,Bad lid,,,,,{doubt}\n"
+    )
+    assert brief(corpus) == {"Bad mug": ["mug@4///negative"]}
+    assert [(p.place, p.reason) for p in corpus.problems] == [("line 4", records.NEVER_LABELLED)]
 
 
 def test_our_output_is_read_with_the_given_encoding(tmp_path):

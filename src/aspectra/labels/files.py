@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
-from xml.etree import ElementTree
 
 from aspectra.errors import InputError
 from aspectra.inputs.decoding import decode_lines
@@ -111,9 +110,10 @@ def _read_as_benchmark(path: Path, options: LabelOptions) -> Contents | None:
         content = content.replace("\r", "\n")
     try:
         records = list(READERS[format](content.lstrip() if format.endswith("xml") else content))
-    except (ElementTree.ParseError, ValueError, TypeError, RecursionError) as error:
+    except (SyntaxError, ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
+        cause = f"it has no {error}" if isinstance(error, KeyError) else error
         raise InputError(
-            f"{path.name} is not valid {format} ({error}). Mend it there, or give --benchmark-format."
+            f"{path.name} is not valid {format} ({cause}). Mend it there, or give --benchmark-format."
         ) from None
     return Contents(records, log.notices, format not in WITHOUT_POSITIONS)
 

@@ -50,7 +50,8 @@ def column_for(role: str, columns: Collection[str], chosen: Mapping[str, str], s
 def missing_column(role: str, columns: Collection[str], source: str) -> InputError:
     listed = ", ".join(f"{column!r:.60}" for column in list(columns)[:40]) or "none"
     return InputError(
-        f"{source} has no column {role!r}. Name it with --{role}-column. Its columns are: {listed}."
+        f"{source} has no column {role!r}. Name it with --{role}-column or, in predictions, rename it. "
+        f"Its columns are: {listed}."
     )
 
 
@@ -72,6 +73,7 @@ def read_entries(
     ours = is_our_output(columns)
 
     entries: dict[object, Entry] = {}
+    doubts: dict[object, str] = {}
     for index, (row, listed) in enumerate(zip(rows, labels, strict=True)):
         if row.error:
             entries[index] = Entry(
@@ -87,7 +89,7 @@ def read_entries(
             if ours and predictions
             else None
         )
-        key = (text, copy) if listed is None and text.strip() else index
+        key = (text.rstrip(), copy) if listed is None and text.strip() else index
         entry = entries.setdefault(key, Entry(Record(text, row.place, id or None)))
         entry.record.kinds |= "kind" in roles and row.cells.get("model") != WITHOUT_KINDS
         for cells in [row.cells] if listed is None else listed:
@@ -97,12 +99,13 @@ def read_entries(
                 entry.drafts.append(draft)
             elif listed:
                 entry.record.note(MALFORMED, "A mention must be an object with an aspect and a sentiment.")
-        if "schema" in row.cells and row.cells.get("status") == "error" and not entry.drafts:
-            entry.record.note(NEVER_LABELLED, "The analysis of this text failed.")
-        elif "schema" in row.cells and cell_text(row.cells.get("warnings")).strip("[]") and not entry.drafts:
-            entry.record.note(
-                NEVER_LABELLED, "It has a warning and no mention, so it may not have been read."
-            )
+        if "schema" in row.cells and row.cells.get("status") == "error":
+            doubts[key] = "The analysis of this text failed."
+        elif "schema" in row.cells and cell_text(row.cells.get("warnings")).strip("[]"):
+            doubts[key] = "It has a warning and no mention, so it may not have been read."
+    for key, doubt in doubts.items():
+        if not entries[key].drafts:  # Any row of the text may have been given a mention.
+            entries[key].record.note(NEVER_LABELLED, doubt)
     return list(entries.values())
 
 
