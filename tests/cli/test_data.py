@@ -94,3 +94,10 @@ def test_convert_refusals(mirrored, monkeypatch, arguments, message):
     result = run("convert", "test.txt", *arguments)
     assert (result.exit_code, message in result.stderr) == (2, True)
     assert [path.read_bytes() for path in mirrored.parent.iterdir()] == [LINES]
+
+
+def test_convert_replaces_its_own_output_but_not_a_users_file(mirrored, tmp_path):
+    content = "text,aspect,sentiment\nThe tea was cold.,tea,neg\n"
+    (mine := tmp_path / "mine.csv").write_text(content)
+    assert "would replace" in run("convert", "fsqp", "-o", mine).stderr and mine.read_text() == content
+    assert [run("convert", mine, "-o", tmp_path / "out.csv").exit_code for _ in range(2)] == [0, 0]

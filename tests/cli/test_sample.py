@@ -60,6 +60,26 @@ def test_repeats_and_unusable_rows_are_passed_over():
     assert "The rest of the 5 rows" in result.stderr and "--rating-column" in result.stderr
 
 
+@pytest.mark.parametrize(
+    ("columns", "text"),
+    [(["reply"], "Sorry about that"), (["review", "reply"], "Cold tea\nSorry about that")],
+)
+def test_the_named_columns_are_drawn_from(columns, text):
+    Path("in.csv").write_text("review,reply\nCold tea,Sorry about that\n")
+    run("in.csv", "-o", "out.jsonl", *(f"--text-column={column}" for column in columns))
+    assert [row["text"] for row in rows_of("out.jsonl")] == [text]
+
+
+@pytest.mark.parametrize(
+    ("more", "code"), [({"rating": 1}, 0), ({"date": "2025-01-01"}, 2), ({"schema": 2, "mentions": []}, 2)]
+)
+def test_it_replaces_a_sample_but_no_export_or_results(more, code):
+    row = {"id": "a", "text": "The tea was cold.", **more}
+    Path("out.jsonl").write_text(json.dumps(row))
+    assert run("export.csv", "--size", 2, "-o", "out.jsonl").exit_code == code
+    assert (rows_of("out.jsonl") == [row]) == bool(code)
+
+
 def test_near_copies_get_less_than_their_share():
     copies = [f"great app love it {name}" for name in NAMES[:250]]
     others = [f"{name}s {name}ed" for name in NAMES[250:]]

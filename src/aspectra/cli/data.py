@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from aspectra.cli.console import notice, print_grid
-from aspectra.cli.flags import read_options, reading_flags
+from aspectra.cli.flags import read_options, table_flags
 from aspectra.cli.labels import label_options, load_labels, refuse_split
 from aspectra.errors import InputError
 from aspectra.text.messages import counted, printable
@@ -127,7 +127,8 @@ def convert(source: str, output: str, to: str | None, split: str | None, labels:
 @click.option("--test", metavar="OUT", help="Set a fifth of them aside in this .jsonl file, to score on.")
 @click.option("--rating-column", metavar="C", help="The column of ratings, or 'none'.  [default: detected]")
 @click.option("--seed", type=int, default=42, show_default=True, metavar="N", help="Decides the draw.")
-@reading_flags
+@click.option("--text-column", metavar="C", multiple=True, help="A column of reviews. May be repeated.")
+@table_flags
 def sample(
     inputs: tuple[str, ...], output: str, test: str | None, size: int, seed: int, **flags: Any
 ) -> None:
@@ -137,17 +138,20 @@ def sample(
     """
     from aspectra.atomic import check_destination
     from aspectra.inputs.reviews import Reviews
-    from aspectra.labels.sampling import LONGEST, bands, draw, set_aside, write_sample
+    from aspectra.labels.sampling import LONGEST, bands, draw, is_sample, set_aside, write_sample
     from aspectra.report.facets import Columns, FacetReader
+    from aspectra.results.replacing import check_replaceable
 
     paths = [output] if test is None else [output, test]
     for index, path in enumerate(paths):
         if Path(path).suffix.lower() != ".jsonl":
             raise InputError(f"A sample is JSON Lines, which keeps each text exact. End {path} in .jsonl.")
         check_destination(path, [*inputs, *paths[:index]])
+        if not is_sample(path):
+            check_replaceable(path, by_table=True)
     reader = FacetReader(Columns(date="none", group="none", rating=flags["rating_column"]))
     reviews = []
-    for review in Reviews(inputs, read_options(flags), notify=notice):
+    for review in Reviews(inputs, read_options(flags), text_columns=flags["text_column"], notify=notice):
         reader.add(review.source, review.fields)
         reviews.append(replace(review, fields={}))
     ratings = reader.finish().ratings.tolist()

@@ -13,6 +13,7 @@ from aspectra.errors import InputError
 from aspectra.labels.formats import NULL, SEPARATOR
 from aspectra.labels.label_table import WITHOUT_KINDS
 from aspectra.results.records import Record
+from aspectra.results.replacing import check_replaceable
 from aspectra.results.writing import write_results
 from aspectra.text.messages import counted
 from aspectra.types import Corpus, Document, Example, Mention, Span
@@ -28,6 +29,7 @@ def write_corpus(corpus: Corpus, path: Path, format: str | None = None) -> list[
     if format is None:
         if path.suffix.lower() == ".txt":
             raise InputError(f"Several formats end in .txt. Choose one with --to: {', '.join(_WRITERS)}.")
+        check_replaceable(path, by_table=False)
         return notices + write_results(path, lambda: _records(corpus))
     if format not in _WRITERS:
         raise InputError(f"Cannot write {format!r}. Choose from: {', '.join(_WRITERS)}.")
