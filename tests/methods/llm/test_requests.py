@@ -137,6 +137,13 @@ def test_the_nearest_examples_are_shown_but_never_the_text_itself(server, folder
     assert result.exit_code == 2 and "labels.csv" in result.stderr and len(server.bodies) == 1
 
 
+@pytest.mark.parametrize("text", [f"<p>{COLD}</p>", "We sat. " * 90 + COLD], ids=["markup", "passages"])
+def test_a_text_is_no_example_for_a_part_of_itself(server, folder, text):
+    (folder / "labels.csv").write_text(f"text,aspect,sentiment\n{text},soup,negative\n")
+    server.load(llm_examples="labels.csv")(text)
+    assert {len(body["messages"]) for body in server.bodies} == {2}
+
+
 def test_examples_that_are_all_shown_keep_their_order_for_the_servers_cache(server, folder):
     (folder / "labels.csv").write_text(
         "text,aspect,sentiment\nLovely soup.,soup,positive\nRude staff.,staff,negative\n"

@@ -59,7 +59,7 @@ class LlmDecoder(Decoder):
         start = min([starts[0], *(span.start for span in given)])
         end = max([segments[-1].ends[segments[-1].owned[-1]], *(span.end for span in given)])
         aspects = [Span(span.text, span.start - start, span.end - start) for span in given]
-        answer = self._answer(text[start:end], [at - start for at in starts], aspects, options)
+        answer = self._answer(text[start:end], text, [at - start for at in starts], aspects, options)
 
         def span(place: Place) -> Span | None:
             return Span.of(text, start + place[0], start + place[1]) if place else None
@@ -76,10 +76,12 @@ class LlmDecoder(Decoder):
         self._endpoint.usage.add(dropped=answer.dropped)
         return found, answer.dropped
 
-    def _answer(self, text: str, sentences: list[int], aspects: Sequence[Span], options: Options) -> Answer:
+    def _answer(
+        self, text: str, whole: str, sentences: list[int], aspects: Sequence[Span], options: Options
+    ) -> Answer:
         described = self.categories if options.descriptions is None else options.descriptions
         categories = {name: described.get(name) for name in options.names.names}
-        examples = self._examples.near(text, aspects)
+        examples = self._examples.near(text, aspects, whole)
         if aspects:
             return self._asked(
                 prompt.to_judge(text, aspects, categories, examples),

@@ -102,15 +102,16 @@ class Examples:
         }
         self._lengths = [math.sqrt(sum(self._weights[word] for word in own)) or 1.0 for own in words]
 
-    def near(self, text: str, aspects: Sequence[Span] = ()) -> list[Example]:
+    def near(self, text: str, aspects: Sequence[Span], whole: str) -> list[Example]:
         """By the cosine of IDF weights, the nearest last. The words of given `aspects` count double.
 
-        A text is never its own example, which would hand over the answer when it is scored. If there is
-        nothing to choose, they keep their order, so that a server can cache the start of the prompt.
+        `text` is a passage of `whole`, which is never an example: that would hand over the answer when it is
+        scored. With nothing to choose, they keep their order, so that a server can cache the prompt's start.
         """
+        own = squeeze(text), squeeze(whole)
 
         def fits(example: Example) -> bool:
-            return squeeze(example.text) != squeeze(text) and (not aspects or bool(_with_aspects(example)))
+            return squeeze(example.text) not in own and (not aspects or bool(_with_aspects(example)))
 
         if len(self.all) <= self.shots:
             return list(filter(fits, self.all))
