@@ -109,6 +109,7 @@ def test_one_bad_text_does_not_fail_its_neighbours(small, server):
         ('{"texts": ["a"], "preset": "zoo"}', "preset"),
         ('{"texts": [], "preset": "zoo"}', "preset"),
         ('{"texts": ["a"], "categories": ["#"]}', "categories"),
+        (json.dumps({"texts": ["a"], "categories": {"x" * 257: None}}), "categories"),
         ('{"texts": ["a"], "language": "German"}', "language"),
         ('{"texts": ["a"], "min_confidence": NaN}', "min_confidence"),
     ],

@@ -31,7 +31,8 @@ _Name = Annotated[str, Field(max_length=_MOST, pattern=r"\S")]
 _Place = Annotated[list[int], Field(min_length=2, max_length=2)]
 _Aspects = Annotated[list[_Name | _Place], Field(max_length=_MOST)]
 _Names = Annotated[list[_Name], Field(max_length=_MOST)]
-_Described = Annotated[dict[str, Annotated[str, Field(max_length=_MOST)] | None], Field(max_length=_MOST)]
+_Short = Annotated[str, Field(max_length=_MOST)]
+_Described = Annotated[dict[_Short, _Short | None], Field(max_length=_MOST)]
 
 
 class AnalyzeRequest(BaseModel):
