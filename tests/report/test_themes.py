@@ -8,6 +8,7 @@ import pytest
 
 from aspectra import InputError, Mention, Sentiment, Span
 from aspectra.report import themes, write_report
+from aspectra.report.theme_file import line
 from aspectra.report.themes import STOCK_CATEGORIES, find_themes, key_of
 
 HEADS = {
@@ -148,6 +149,17 @@ def test_an_issue_is_added_by_example_phrases(reported, shop, tmp_path):
         assert reported(reviews, tmp_path).counts("issue") == {**before.counts("issue"), "Refund owed": 1}
 
 
+def test_an_issue_is_split_by_giving_some_of_its_phrases_a_line(reported, tmp_path):
+    reviews = ["The battery dies quickly."] * 6 + ["The battery dies too quickly."] * 4
+    before = reported(reviews, tmp_path)
+    text, name = before.themes_file.read_text(), before.issue_of("battery")
+    phrases = [phrase for phrase in tomllib.loads(text)["complaints"][name] if "too" in phrase]
+    added = f"[complaints]\n{line('Far too soon', phrases * 2)}\n"
+    before.themes_file.write_text(text.replace("[complaints]\n", added))
+    assert before.counts("issue") == {name: 10}
+    assert reported(reviews, tmp_path).counts("issue") == {name: 6, "Far too soon": 4}
+
+
 def test_next_month_keeps_the_analysts_names_and_marks_what_is_new(first, reported, tmp_path):
     first.edit(f"{first.name('battery')} =", '"Power" =')
     edited = first.themes_file.read_bytes()
@@ -191,6 +203,20 @@ def test_an_edited_file_is_used_and_kept_and_an_unedited_one_is_renewed(reported
     assert file.read_bytes() == edited
 
 
+def test_a_version_1_file_opens_though_it_tells_apart_what_is_now_one_term(reported, tmp_path):
+    (tmp_path / "page.themes.toml").write_text(
+        'version = 1\nignore = []\n[themes]\n"Eyewear" = ["glasses"]\n"glass" = ["glass"]\n'
+    )
+    assert reported(["bad glasses."] * 2, tmp_path).counts("theme") == {"Eyewear": 2}
+
+
+def test_a_theme_called_ignore_is_no_misplaced_setting(reported, tmp_path):
+    for _ in ("written", "read"):
+        assert reported(["bad ignore."], tmp_path, themes=tmp_path / "t.toml").counts("theme") == {
+            "ignore": 1
+        }
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -201,7 +227,8 @@ def test_an_edited_file_is_used_and_kept_and_an_unedited_one_is_renewed(reported
         ('version = 2\n[issues]\nlid = ["lid"]', r"under one of \[complaints\]"),
         ('version = 2\n[themes]\nignore = ["lid"]', "Move it to the top"),
         ('version = 2\n[praise]\nlid = "lid"', "list of phrases"),
-        ('version = 1\n[themes]\na = ["lid"]\nb = ["Lids"]', "in both 'a' and 'b'"),
+        ('version = 2\n[themes]\na = ["lid"]\nb = ["Lids"]', "in both 'a' and 'b'"),
+        ('version = 2\n[praise]\na = ["Good tea"]\na = ["Nice tea"]', "put their phrases in one list"),
     ],
 )
 def test_a_faulty_file_is_named_and_kept(saved, tmp_path, content, message):

@@ -97,28 +97,28 @@ def _discovered(side: int, space: Space, listed: Phrases, *, same: bool) -> tupl
     """The issues and the empty verdicts.
 
     On the `same` reviews as a file was made from, a listed issue takes the groups whose phrases it holds, so
-    that renaming and merging move no review. Only phrases that were added draw reviews from other groups.
+    that renaming and merging move no review. Only phrases from elsewhere draw reviews from other groups.
     On other reviews, every listed issue draws its own first, and what is left is grouped afresh.
     """
     pinned = {name: phrases or [name] for name, phrases in listed.items()}
-    owners = {folded(phrase): name for name, phrases in pinned.items() for phrase in phrases}
+    held = {name: set(map(folded, phrases)) for name, phrases in pinned.items()}
     found = discover(space, {} if same else pinned)
-    claims = [_claim(issue, owners) if same else None for issue in found.issues]
+    claims = [_claim(issue, held) if same else None for issue in found.issues]
     drawn: dict[int, str] = {}
     if same and 2 * sum(map(bool, claims)) < min(len(claims), len(listed)):
         return _discovered(side, space, listed, same=False)
     if same:
-        used = {
-            phrase for i, claim in zip(found.issues, claims, strict=True) if claim for phrase in _phrases(i)
-        }
-        if added := {name for phrase, name in owners.items() if phrase not in used}:
+        for issue, claim in zip(found.issues, claims, strict=True):
+            if claim:
+                held[claim] -= _phrases(issue)
+        if added := {name for name, left in held.items() if left}:
             for issue in discover(space, pinned, only_pinned=True).issues:
                 drawn |= dict.fromkeys(issue.members if issue.name in added else (), issue.name)
     members: dict[str, list[int]] = defaultdict(list)
     examples: dict[str, Sequence[str]] = {}
     for issue, claim in zip(found.issues, claims, strict=True):
         members[claim or issue.name] += [at for at in issue.members if at not in drawn]
-        examples.setdefault(claim or issue.name, issue.examples or [issue.name])
+        examples.setdefault(claim or issue.name, issue.examples)
     for at, name in drawn.items():
         members[name].append(at)
     issues = [
@@ -128,12 +128,12 @@ def _discovered(side: int, space: Space, listed: Phrases, *, same: bool) -> tupl
     return issues, set(found.verdicts) - drawn.keys()
 
 
-def _phrases(group: discovery.Issue) -> list[str]:
-    return [folded(phrase) for phrase in group.examples or [group.name]]
+def _phrases(group: discovery.Issue) -> set[str]:
+    return set(map(folded, group.examples))
 
 
-def _claim(group: discovery.Issue, owners: Mapping[str, str]) -> str | None:
-    """The listed issue that holds most of a group's phrases."""
+def _claim(group: discovery.Issue, held: Mapping[str, set[str]]) -> str | None:
+    """The listed issue that holds most of a group's phrases. Of equals, the one that holds least else."""
     phrases = _phrases(group)
-    votes = Counter(owners[phrase] for phrase in phrases if phrase in owners)
-    return next((name for name, count in votes.items() if 2 * count > len(phrases)), None)
+    holders = [name for name, own in held.items() if 2 * len(own & phrases) > len(phrases)]
+    return min(holders, key=lambda name: (len(phrases - held[name]), len(held[name])), default=None)

@@ -72,10 +72,12 @@ class ThemeFile:
         try:
             return _choices(tomllib.loads(text))
         except tomllib.TOMLDecodeError as error:
-            quotes = (
-                " Its quotation marks must be straight ones." if re.search("(?m)(^|[=,\\[] *)“", text) else ""
-            )
-            raise InputError(f"Cannot read the themes in {self.path}: {error}.{quotes} {_EXAMPLE}") from None
+            hint = _EXAMPLE
+            if re.search(r"(?m)(^|[=,\[] *)“", text):
+                hint = f"Its quotation marks must be straight ones. {_EXAMPLE}"
+            elif "Cannot overwrite" in str(error):
+                hint = "Two lines have one name. To merge them, put their phrases in one list."
+            raise InputError(f"Cannot read the themes in {self.path}: {error}. {hint}") from None
         except InputError as error:
             raise InputError(f"Cannot use the themes in {self.path}: {error}") from None
 
@@ -129,14 +131,17 @@ def _choices(data: dict[str, Any]) -> Choices:
     for title in _SECTIONS:
         if not isinstance(data.setdefault(title, {}), dict):
             raise InputError(f"the {title} must follow the line [{title}]. {_EXAMPLE}")
-        if version == VERSION and "ignore" in data[title]:
-            raise InputError(f"the line `ignore` is under [{title}]. Move it to the top, below `version`.")
         for name, phrases in data[title].items():
             _check_list(name, phrases)
+            if version == VERSION and name == "ignore" and name not in phrases:
+                raise InputError(
+                    f"the line `ignore` is under [{title}]. Move it to the top, below `version`."
+                )
     homes: dict[Key, str] = {}
     for name, terms in data["themes"].items():
         for term in terms:
-            if (other := homes.setdefault(key_of(term), name)) != name:
+            # Version 1 told "glass" from "glasses".
+            if (other := homes.setdefault(key_of(term), name)) != name and version == VERSION:
                 raise InputError(f"{term!r} is in both {other!r} and {name!r}. Keep it in one.")
     issues = {side: data[side] for side in SIDES}
     return Choices(data["themes"], issues, data.get("ignore", []), mark_new, str(data.get("made_from", "")))

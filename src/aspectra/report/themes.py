@@ -85,7 +85,8 @@ def find_themes(
     for word, count in sorted(Counter(filter(None, words)).items(), key=lambda item: (-item[1], item[0])):
         counts[key(word)] += count
         spellings.setdefault(key(word), word)
-    given = {key(name): name for name in listed} | {key(t): name for name, ts in listed.items() for t in ts}
+    given = {key(name): name for name in listed}
+    given |= {key(term): name for name, own in reversed([*listed.items()]) for term in own}  # The first wins.
     groups = [[term] for term in counts] if by_category else _groups(counts, spellings)
     homes: dict[Key, str] = {}
     for group in groups:
