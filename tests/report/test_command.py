@@ -142,17 +142,20 @@ def test_words_corrected_by_hand_are_found_in_the_text(saved, reported, tmp_path
 
 
 def test_a_sheet_corrected_by_hand_makes_a_report(saved, reported, tmp_path):
-    results = saved(["The lid leaks water.", "The delivery was late. Worst ever.", "bad cord."], ".xlsx")
+    results = saved(
+        ["The lid leaks water.", "The delivery was late. Worst ever.", "bad cord. good price."], ".xlsx"
+    )
     book = openpyxl.load_workbook(results)
     sheet = book.active
     column = {cell.value: cell.column for cell in sheet[1]}
     sheet.cell(2, column["sentiment"], "Positive ")
-    sheet.cell(5, column["kind"], "request")
+    for row in (5, 6):
+        sheet.cell(row, column["kind"], "request")
     sheet.delete_rows(4)
     book.save(results)
     report = reported(results, tmp_path)
-    assert [row["aspect"] for row in report.rows] == ["lid", "delivery", "cord"]
-    assert report.data["mentions"]["side"] == [2, 0, 1]
+    assert [row["aspect"] for row in report.rows] == ["lid", "delivery", "cord", "price"]
+    assert report.data["mentions"]["side"] == [2, 0, 1, 1]
 
 
 @pytest.mark.parametrize(
@@ -214,12 +217,22 @@ def test_past_its_size_a_page_samples_the_texts_and_counts_every_review(reported
     [
         (["4/5", "4/5", "6/10", "20 out of 100"], [4, 4, 3, 1], "all out of 5"),
         (["4"] * 9 + ["99"], [4] * 9 + [None], "no rating in 1 of its cells, such as '99'"),
+        (["4/5", "10/5", "3/5"], [4, None, 3], "no rating in 1 of its cells, such as '10/5'"),
+        (["4", "", "2"], [4, None, 2], "Column 'rating' is empty in 1 row"),
         (["5", "95", "80"], [5, 95, 80], "takes ratings"),
     ],
 )
 def test_ratings_are_brought_to_one_scale(reported, tmp_path, ratings, read, notice):
     report = reported([("good tea.", {"id": at, "rating": own}) for at, own in enumerate(ratings)], tmp_path)
     assert (report.data["reviews"]["rating"], notice in report.said) == (read, True)
+
+
+def test_files_with_one_column_name_keep_their_own_scales_if_they_are_large_enough_to_tell(
+    reported, tmp_path
+):
+    files = {"tens.csv": [2, 10] * 20, "stars.csv": [1, 5] * 15, "few.csv": [2, 4]}
+    reviews = [("We sat.", {"source": name, "rating": own}) for name in files for own in files[name]]
+    assert reported(reviews, tmp_path).data["reviews"]["rating"] == [2, 10] * 35 + [2, 4]
 
 
 def test_equal_complaints_with_only_a_rating_all_count(reported, tmp_path):

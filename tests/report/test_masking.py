@@ -89,6 +89,8 @@ def test_ids_are_masked_only_where_they_are_personal():
 
 
 def test_a_stray_address_among_the_products_is_masked(reported, tmp_path):
-    products = ["Kettle", "0439023483"] * 5 + ["ann@example.com"]
+    products = ["Kettle", "0439023483"] * 5 + ["ann@example.com", "bo@example.com"]
     reviews = [(f"Review {n}", {"product": product}) for n, product in enumerate(products)]
-    assert reported(reviews, tmp_path).data["products"] == ["0439023483", "Kettle", "[e-mail]"]
+    data = reported(reviews, tmp_path).data
+    assert data["products"] == ["0439023483", "Kettle", "[e-mail]"]
+    assert data["reviews"]["product"] == [1, 0] * 5 + [2, 2]

@@ -111,7 +111,10 @@ class FacetReader:
         origins = self._spread(
             {source: [fold(name)] * len(self._files[source].rows) for source, name in rating.items()}
         )
-        ratings, scale = read_ratings(self._values(rating), origins, self._notices)
+        files = np.zeros(self._count, np.int64)
+        for number, file in enumerate(self._files.values()):
+            files[file.rows] = number
+        ratings, scale = read_ratings(self._values(rating), origins, files, self._notices)
         self._account(rating, ~np.isnan(ratings), "rating", "--rating-column")
         names, groups = _numbered(self._values(group))
         self._account(group, groups >= 0, "product", "--group-by")
@@ -206,6 +209,8 @@ class FacetReader:
             )
         if unread:
             self._notices.append(f"Column {column} has no {what} in {len(unread):,} of its cells{example}.")
+        if empty := sum((self._files[source].cells[name] or []).count("") for source, name in chosen.items()):
+            self._notices.append(f"Column {column} is empty in {counted(empty, 'row')}.")
         for source, file in self._files.items():
             if source not in chosen:
                 self._notices.append(

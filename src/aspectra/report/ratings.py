@@ -30,6 +30,7 @@ _STEPS = tuple(
 )
 _STARS, _SMALL_SCALE = 5, 10
 _MOST = 0.8
+_TELLING = 30
 
 
 def step(cell: str) -> int:
@@ -50,15 +51,17 @@ def rating(cell: str) -> tuple[float, int]:
     if found is None:
         return np.nan, 0
     value = float(found["value"].replace(",", ".")) if found["value"] else len(found["stars"])
-    return value, 100 if found["percent"] else int(found["top"] or 0)
+    top = 100 if found["percent"] else int(found["top"] or 0)
+    return (np.nan, 0) if 0 < top < value else (value, top)
 
 
 def read_ratings(
-    cells: Sequence[str], columns: Sequence[str | None], notices: list[str]
+    cells: Sequence[str], columns: Sequence[str], files: NDArray[np.int64], notices: list[str]
 ) -> tuple[NDArray[np.float64], tuple[float, float] | None]:
-    """The rating in each cell, or NaN, and the ends of their scale. `columns` says where each cell is from.
+    """The rating in each cell, or NaN, and the ends of their scale.
 
-    Among ratings of up to 10, a rare 99 is a code for no answer.
+    `columns` and `files` say where each cell is from. A file with too few ratings to show their scale has
+    that of all columns of its name. Among ratings of up to 10, a rare 99 is a code for no answer.
     """
     parsed = {cell: rating(cell) for cell in set(cells)}
     if {cell.lower() for cell, (value, _) in parsed.items() if value >= 0} <= {"good", "bad"}:
@@ -75,16 +78,18 @@ def read_ratings(
             notices.append(
                 f"A rating of 0 among stars counts as no rating: {counted(int(zeros.sum()), 'row')}."
             )
-        if (bare := bare & np.isfinite(ratings)).any():
-            highest = ratings[bare].max()
+        bare &= np.isfinite(ratings)
+        for file in np.unique(files[bare]):
+            part = bare & (files == file)
+            highest = ratings[part if part.sum() >= _TELLING else bare].max()
             usual = (*[1] * bool(ratings[bare].min() < 1), *np.unique(tops[stated]), 5, 10, 100)
-            tops[bare] = next((top for top in usual if highest <= top), highest)
+            tops[part] = next((top for top in usual if highest <= top), highest)
     given = np.isfinite(ratings)
     scales = Counter(tops[given].tolist())
     if not scales:
         return np.array(ratings), None
     top = max(scales, key=lambda scale: (scales[scale], -scale))
     if len(scales) > 1:
-        ratings[given] *= top / tops[given]
+        ratings[given] = ratings[given] * top / tops[given]
         notices.append(f"The ratings have {len(scales)} scales. The report gives them all out of {top:g}.")
     return np.array(ratings), (float(1 < top <= _SMALL_SCALE and ratings[given].min() >= 1), top)

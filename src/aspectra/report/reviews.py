@@ -75,7 +75,7 @@ class Export:
 
 
 def side_of(mention: Mention) -> int:
-    if mention.kind == Kind.REQUEST and mention.sentiment != Sentiment.POSITIVE:
+    if mention.kind == Kind.REQUEST:
         return SIDES.index("requests")
     if mention.sentiment == Sentiment.NEUTRAL:
         return len(SIDES)
@@ -117,10 +117,12 @@ def collect(records: Iterable[Record], columns: Columns, *, mask: bool) -> Expor
         [review for review, state in zip(rows, states, strict=True) if state == wanted]
         for wanted in ("ok", "foreign")
     )
-    products = [visible(name) for name in facets.group_names]
+    names = [visible(name) for name in facets.group_names]
     if mask and columns.group is None:  # A book's number looks like a phone's.
-        shown_as = zip(products, masked_ids(products), strict=True)
-        products = [name if name.isdecimal() else safe for name, safe in shown_as]
+        names = [n if n.isdecimal() else safe for n, safe in zip(names, masked_ids(names), strict=True)]
+    products = {name: at for at, name in enumerate(dict.fromkeys(names))}  # Masking makes some equal.
+    for review in rows:
+        review.product = products[names[review.product]] if review.product >= 0 else -1
     left_out = Counter(state for state in states if state not in ("ok", "foreign"))
     notices = list(facets.notices)
     if left_out["repeat"]:
@@ -131,7 +133,7 @@ def collect(records: Iterable[Record], columns: Columns, *, mask: bool) -> Expor
         reviews,
         others,
         left_out,
-        products,
+        list(products),
         facets.group_column,
         facets.scale,
         list(dict.fromkeys(review.source for review in rows)),
