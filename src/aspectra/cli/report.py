@@ -1,6 +1,5 @@
 """`aspectra report`: saved results in, a page out."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -49,14 +48,6 @@ def report_for(flags: dict[str, Any], inputs: list[str]) -> "Report | None":
     from aspectra.report.building import Report, Settings
     from aspectra.report.facets import Columns
 
-    # Whether a preview may replace an earlier page is settled elsewhere, and the page's table follows it.
-    if (
-        flags["limit"]
-        and flags["table"]
-        and Path(flags["table"]).exists()
-        and not Path(flags["report"]).exists()
-    ):
-        raise InputError(f"A --limit preview would replace {flags['table']}. Choose another name.")
     by_category = flags["by_category"]
     if by_category is None and (flags["categories"] or flags["categories_file"] or flags["preset"]):
         by_category = True

@@ -88,7 +88,7 @@ class Report:
 
         notices, fingerprint = list(export.notices), export.fingerprint()
         if by_category:
-            notices.append("The report groups by the categories in the results.")
+            notices.append("The report groups by the results' categories. For issues, give --no-by-category.")
         notices += self._about_choices(choices, themes, issues, fingerprint)
         html, textless = render(export, themes, issues, by_category=by_category)
         if textless:

@@ -33,8 +33,7 @@ const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "
 const signed = (value, digits) =>
   `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(digits)}`.replace(/^.(?=0\.0+$)/, "");
 const words = (text) => h("bdi", text);
-const outOf = () =>
-  [0, 1].includes(data.scale[0]) ? `of ${data.scale[1]}` : `on ${data.scale.join(" to ")}`;
+const outOf = () => `of ${data.scale[1]}`;
 const lowLabel = () => (data.low > data.scale[0] ? `${data.scale[0]}–${data.low}` : String(data.low));
 const bandLabel = (start) =>
   data.step > 1 && start < data.scale[1] ? `${start}–${start + data.step - 1}` : `${start}`;
