@@ -102,6 +102,11 @@ def test_decisions_are_told(read):
     assert table.log.blank_rows == 1
 
 
+def test_a_first_accent_at_the_end_of_the_sample_is_not_cut_in_two(read):
+    _, rows = read(b"text\n" + b"The tea is fine\n" * 4095 + "A good café\n".encode())
+    assert texts(rows[-1:]) == ["A good café"]
+
+
 def test_a_late_windows_byte_is_read(read):
     _, rows = read(b"text\n" + b"The tea is fine\n" * 9000 + "The café’s crème is bad\n".encode("cp1252"))
     assert texts(rows[-1:]) == ["The café’s crème is bad"]

@@ -135,9 +135,10 @@ class _Replay(io.RawIOBase):
 
 def _peek(stream: BinaryIO | gzip.GzipFile, name: str) -> tuple[bytes, BinaryIO]:
     if not isinstance(stream, gzip.GzipFile) and stream.seekable():
-        origin, start = stream.tell(), stream.read(_SAMPLE_BYTES)
+        # Each ends with its line, so that no character is cut in two.
+        chunks = iter(lambda: stream.read(_SAMPLE_BYTES) + stream.readline(_SAMPLE_BYTES), b"")
+        origin, start = stream.tell(), next(chunks, b"")
         if start.isascii():
-            chunks = iter(lambda: stream.read(_SAMPLE_BYTES), b"")
             start += next((chunk for chunk in chunks if not chunk.isascii()), b"")
         stream.seek(origin)
         return start, stream
