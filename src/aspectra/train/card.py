@@ -40,16 +40,11 @@ def card(manifest: Manifest) -> str:
         if record["recipe"].get("categories"):
             sections[-1] += " They are mapped from the training sets' own by the rules in `model.json`"
             sections[-1] += f"; {_text(record['recipe']['note'])}" if record["recipe"]["note"] else "."
-    sources = [
-        (
-            entry["data"],
-            f"{entry['sentences']:,}",
-            entry.get("credit", ""),
-            entry.get("terms", "the trainer's own"),
-        )
-        for entry in record["data"]
-    ]
-    sources = list(dict.fromkeys(sources))  # Several stages may have read one set.
+    most: dict[tuple[str, str, str], int] = {}  # Several stages may have read one set.
+    for entry in record["data"]:
+        key = entry["data"], entry.get("credit", ""), entry.get("terms", "not recorded")
+        most[key] = max(most.get(key, 0), entry["sentences"])
+    sources = [(name, f"{count:,}", credit, terms) for (name, credit, terms), count in most.items()]
     sections += [
         "## Training data",
         _table(("set", "sentences", "labelled by", "terms, as stated"), sources),

@@ -17,10 +17,11 @@ from transformers import PreTrainedModel
 from aspectra.analyzer import Analyzer
 from aspectra.corpora import BENCHMARKS, load_corpus
 from aspectra.errors import InputError
+from aspectra.inputs.rows import cell_text
 from aspectra.model.engine import Engine, OnnxEngine
 from aspectra.model.folder import TOKENIZER
 from aspectra.model.manifest import FORMAT, GRAPHS, Manifest
-from aspectra.results.reading import read_results
+from aspectra.results.reading import open_result_rows
 from aspectra.text.messages import counted, printable
 from aspectra.train.checkpoint import Checkpoint
 from aspectra.train.dataset import Dataset, Loader, SoftCorpus, load_corpora
@@ -208,11 +209,13 @@ class Run(ABC, Generic[R, N]):
 
 
 def _models_behind(path: str) -> list[str]:
-    """The models whose results a file of labels holds, corrected or not."""
+    """The models whose results a file of labels holds, whatever its corrections did to other cells."""
     try:
-        return sorted({record.model for record in read_results(path)} - {"", "labels"})
+        with open_result_rows(path) as (_, rows):
+            models = {cell_text(row.cells.get("model")) for row in rows if "schema" in row.cells}
     except InputError:  # It is no results file.
         return []
+    return sorted(models - {"", "labels"})
 
 
 def rounded(scores: Scores) -> Scores:
