@@ -11,6 +11,7 @@ from aspectra.methods.spans.training import SpansRun
 from aspectra.model.manifest import Thresholds
 from aspectra.results.records import Record
 from aspectra.results.writing import write_results
+from aspectra.train.dataset import load_soft
 from aspectra.train.recipe import read_recipe
 from aspectra.types import SENTIMENTS, Sentiment
 
@@ -56,6 +57,18 @@ def test_a_student_learns_its_teachers_doubts(fitted, recipe_file, labels_file, 
     [credited] = run.credited_sources()
     assert credited["credit"] == "model-labelled by big; texts from amitt001 on GitHub"
     assert (credited["data"], credited["terms"]) == ("text-apps-play", "none stated")
+
+
+def test_a_text_that_the_teacher_did_not_read_teaches_no_silence(tmp_path):
+    documents = (
+        Document(TEXT, (mention("price", "great", 0.9, 1.0, 0.0, 0.0),), warnings=("input: odd bytes",)),
+        Document("We came on a Tuesday."),
+        Document("Ruoka oli todella pahaa.", warnings=("language: fi",)),
+    )
+    write_results(tmp_path / "soft.jsonl", lambda: (Record(one, "a.csv", 1, "big") for one in documents))
+    corpus = load_soft(str(tmp_path / "soft.jsonl"))
+    assert [example.text for example in corpus.examples] == [TEXT, "We came on a Tuesday."]
+    assert list(corpus.skipped.values()) == [1]
 
 
 def test_soft_labels_are_no_dev_data(recipe_file, soft):

@@ -19,7 +19,7 @@ from aspectra.train.harmonise import harmonise
 from aspectra.train.leaks import HeldOut, text_key
 from aspectra.train.recipe import Recipe
 from aspectra.train.units import Unit, labels, sentences
-from aspectra.types import SENTIMENTS, Corpus, Example, Mention, Status
+from aspectra.types import SENTIMENTS, Corpus, Document, Example, Mention, Status
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +30,8 @@ class SoftCorpus(Corpus):
 
 
 def load_soft(path: str) -> SoftCorpus:
-    records = [record for record in read_results(path) if record.document.status == Status.OK]
+    rows = list(read_results(path))
+    records = [record for record in rows if _was_read(record.document)]
     for record in records:
         if not all(map(_has_probabilities, record.document.mentions)):
             raise InputError(
@@ -42,8 +43,14 @@ def load_soft(path: str) -> SoftCorpus:
         ", ".join(dict.fromkeys(Path(record.source).name for record in records)) or Path(path).name,
         tuple(Example(record.document.text, record.document.mentions) for record in records),
         coverage_of(mentions),
+        {"texts that the teacher may not have read": len(rows) - len(records)},
         teacher=", ".join(dict.fromkeys(record.model for record in records)),
     )
+
+
+def _was_read(document: Document) -> bool:
+    """A text that has a warning and no mention, as one in another language does, must not teach silence."""
+    return document.status == Status.OK and bool(document.mentions or not document.warnings)
 
 
 def _has_probabilities(mention: Mention) -> bool:
