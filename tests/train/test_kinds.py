@@ -1,6 +1,7 @@
 """Learning kinds, and the languages that a new model reads."""
 
 import itertools
+from collections import Counter
 
 import pytest
 from rich.console import Console
@@ -58,11 +59,32 @@ def test_a_model_reads_the_languages_of_its_training_text(recipe_file):
     )
 
 
-def test_the_card_credits_the_model_that_wrote_a_file_of_labels(recipe_file, examples, tmp_path):
-    path = tmp_path / "labelled.jsonl"
+@pytest.mark.parametrize("suffix", ["jsonl", "csv"])
+def test_the_card_credits_the_model_that_wrote_a_file_of_labels(recipe_file, examples, tmp_path, suffix):
+    path = tmp_path / f"labelled.{suffix}"
     write_results(
         path, lambda: (Record(Document(e.text, e.mentions), "a.csv", 1, "llm:big") for e in examples)
     )
-    sources = [{"data": str(path)}, {"data": "other.csv", "labelled_by": "our support team"}]
+    path.write_bytes(path.read_bytes().replace(b"negative", b"negtive", 1))
+    (tmp_path / "cars.csv").write_text("text,aspect,sentiment,model\nGood seats,seats,positive,Golf\n")
+    sources = [
+        {"data": str(path)},
+        {"data": "other.csv", "labelled_by": "our support team"},
+        {"data": str(tmp_path / "cars.csv")},
+    ]
     credited = started(recipe_file, examples, sources=sources).credited_sources()
-    assert [entry["credit"] for entry in credited] == ["model-labelled by llm:big", "our support team"]
+    assert [entry.get("credit") for entry in credited] == [
+        "model-labelled by llm:big",
+        "our support team",
+        None,
+    ]
+
+
+def test_a_known_sentence_is_rehearsed_for_every_two_sentences_of_the_reviews(recipe_file):
+    reviews = [
+        example("soup", "good", f"The soup was good. We came on day {n}. It rained. We left.")
+        for n in range(20)
+    ]
+    run = started(recipe_file, reviews, start_from="default")
+    drawn = Counter(unit.source for batch in run.dataset.batches(0) for unit in batch)
+    assert drawn == {0: 18 * 4, 1: 18 * 2}

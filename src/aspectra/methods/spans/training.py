@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 import torch
 from rich.console import Console
@@ -104,8 +105,9 @@ class SpansRun(Run[SpansRecipe, Extractor]):
         corpus = Corpus(
             "the feedback corpus's written sentences", tuple(known), Coverage(categories=False, kinds=True)
         )
-        share = sum(len(own.examples) for own in self.corpora.train) / len(corpus.examples)
-        if share < 1:
+        sentences = (s for own in self.corpora.train for e in own.examples for s in self.segmenter(e.text))
+        share = len(list(islice(sentences, len(corpus.examples)))) / len(corpus.examples)
+        if 0 < share < 1:
             style = self.recipe.styles[0] if self.corpora.train[0].coverage.kinds else WRITTEN
             credit = "model-written and model-labelled for Aspectra"
             source = Source(WRITTEN, self.recipe.rehearse * share, style, labelled_by=credit)
