@@ -26,6 +26,7 @@ from aspectra.model.folder import BUNDLED, read_manifest, read_tokenizer
 from aspectra.model.manifest import ENCODER, READER, Calibration, Thresholds
 from aspectra.model.queries import IMPLICIT_ASPECT, Query, Role, Term, best_terms, pair_up, reader_inputs
 from aspectra.text.segments import Segmenter
+from aspectra.train.card import card
 from aspectra.train.export import export
 from aspectra.train.graphs import TorchEngine
 from aspectra.train.recipe import read_recipe
@@ -298,6 +299,25 @@ def test_another_folder_is_not_overwritten(recipe_file, tmp_path):
     (tmp_path / "thesis.txt").write_text("mine")
     result = run("--recipe", recipe_file, "-o", tmp_path)
     assert (result.exit_code, "is no model folder" in result.stderr) == (2, True)
+
+
+def test_a_mount_point_is_refused_before_training(recipe_file, tmp_path, monkeypatch):
+    monkeypatch.setattr("os.path.ismount", lambda path: path == tmp_path.resolve())
+    result = run("--recipe", recipe_file, "-o", tmp_path)
+    assert (result.exit_code, "Name a folder inside it" in result.stderr) == (2, True)
+
+
+def test_a_backbone_flag_wins_over_the_starting_model_of_a_recipe(recipe_file, tmp_path):
+    (tmp_path / "r.toml").write_text("start_from = 'lost-model'\n" + recipe_file.read_text())
+    result = run("--recipe", tmp_path / "r.toml", "--backbone", tmp_path, "-o", tmp_path / "out")
+    assert (result.exit_code, f"The backbone '{tmp_path}'" in result.stderr) == (2, True), result.stderr
+
+
+def test_the_card_lists_a_set_once_however_many_stages_read_it():
+    manifest = read_manifest(BUNDLED)
+    data = [{"data": name, "sentences": count} for name, count in (("a", 5), ("b", 7), ("a", 1200), ("a", 9))]
+    written = card(replace(manifest, training={**manifest.training, "data": data}))
+    assert "--- |\n| a | 1,200 |  | not recorded |\n| b | 7 |  | not recorded |\n\n" in written
 
 
 def test_training_names_its_extra(monkeypatch, tmp_path):

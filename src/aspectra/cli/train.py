@@ -82,7 +82,7 @@ def train(
         "sources": data and [{"data": data}],
         "method": method,
         "backbone.name": backbone,
-        "start_from": start_from,
+        "start_from": "" if backbone else start_from,
         "seed": seed,
         "schedule.epochs": epochs,
         "schedule.max_steps": max_steps,

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -25,6 +26,8 @@ def check_destination(folder: Path) -> None:
         raise InputError(f"'{folder}' exists and is no model folder. Name a new or empty folder.")
     if Path.cwd().is_relative_to(folder):
         raise InputError(f"'{folder}' is replaced when training ends, so run from outside it.")
+    if os.path.ismount(folder):
+        raise InputError(f"'{folder}' is a mount point, which cannot be replaced. Name a folder inside it.")
     folder.parent.mkdir(parents=True, exist_ok=True)
     tempfile.TemporaryFile(dir=folder.parent).close()
 
