@@ -23,6 +23,9 @@ TEN = " ".join(["again"] * 10)
         ("I ordered and paid and nothing came.", ["nothing came"], ["I ordered and paid and nothing came"]),
         ("Gut, aber viel zu teuer (leider)", ["zu teuer"], ["viel zu teuer"]),
         ("味道不错，但送餐太慢了。", ["太慢"], ["送餐太慢了"]),
+        ("味道不错，但是送餐太慢了。", ["太慢"], ["送餐太慢了"]),
+        ("质量很差而且物流很慢", ["很差", "很慢"], ["质量很差", "物流很慢"]),
+        ("Note: it came cold at 10:30 pm.", ["cold"], ["it came cold at 10:30 pm"]),
         (f"{WAITED}。", ["找不到"], [WAITED]),
         ('"$5 fee went up 20%"', ["went up"], ["$5 fee went up 20%"]),
         ("Delivery 👎", ["Delivery"], ["Delivery 👎"]),
@@ -42,3 +45,9 @@ def test_quotes(text, terms, quotes):
     spans = [term and Span(term, text.index(term), text.index(term) + len(term)) for term in terms]
     mentions = [Mention(None, span, None, Sentiment.NEGATIVE) for span in spans]
     assert [m.quote.text for m in with_quotes(text, starts, ends, mentions)] == quotes
+
+
+@pytest.mark.parametrize("gap", ["&ndash;", "&#44;", "&amp;", "&amp;amp;"])
+def test_an_entity_counts_as_its_character(analyzer, gap):
+    found = analyzer(f"&Uuml;brigens war das Essen kalt {gap} das Personal war nett").mentions
+    assert [m.quote.text for m in found] == ["&Uuml;brigens war das Essen kalt", "das Personal war nett"]

@@ -6,11 +6,12 @@ from dataclasses import replace
 
 import regex
 
+from aspectra.text.markup import plain
 from aspectra.types import Mention, Span
 
 _PAUSES = frozenset(",;:.!?()[]{}|•…—–，。；：！？（）、")
 _CONTRASTS = regex.compile("but|however|whereas|aber|sondern|jedoch|pero|aunque|però|porém|maar|но|однако|但")
-_JOINERS = regex.compile("and|&|&amp;|or|so|und|y|et|e|ed|en|и|而|ma|mas|mais")
+_JOINERS = regex.compile("and|&|or|so|und|y|et|e|ed|en|и|而|ma|mas|mais")
 # Articles, prepositions and the like, which leave a reader waiting for the next word.
 _LEADING = r"""
 an? the my your his her its our their this these those some any every no not very too of to for with
@@ -33,6 +34,8 @@ _CLOSING = frozenset("%+")
 _REACH = 12
 """In words. Chinese is read a character at a time, and two of those count as one."""
 _HAN = regex.compile(r"\p{Han}")
+# The second character of a Chinese conjunction, and the colon of a time, go with the character before them.
+_GOES_ON = regex.compile(r"(?<=但)是|(?<=而)[且是]|(?<=\d)[:：](?=\d)")
 
 
 def with_quotes(
@@ -44,7 +47,7 @@ def with_quotes(
     """
     if not mentions:
         return []
-    words = [text[start:end].lower() for start, end in zip(starts, ends, strict=True)]
+    words = [_as_read(text, start, end) for start, end in zip(starts, ends, strict=True)]
     terms = [
         [
             at
@@ -66,6 +69,13 @@ def with_quotes(
         )
         quoted.append(replace(mention, quote=Span.of(text, start, end)))
     return quoted
+
+
+def _as_read(text: str, start: int, end: int) -> str:
+    if _GOES_ON.match(text, start):
+        return text[start - 1]
+    word = text[start:end]
+    return (plain(word)[0] if "&" in word else word).lower()
 
 
 def _edge(words: Sequence[str], taken: set[int], term: int, step: int) -> int:
