@@ -141,7 +141,8 @@ class Analyzer:
         `language` states the text's language, which is otherwise detected.
         """
         options = self._options(categories, preset, explain, min_confidence)
-        return self._runner.finish([self._job(text, checked_aspects(aspects), _stated(language))], options)[0]
+        job = self._job(text, checked_aspects(aspects), self._stated(language))
+        return self._runner.finish([job], options)[0]
 
     def pipe(
         self,
@@ -168,16 +169,19 @@ class Analyzer:
                 "For one text, call analyzer(text)."
             )
         options = self._options(categories, preset, explain, min_confidence)
-        prepare = partial(self._marked_job, aspects=checked_aspects(aspects), language=_stated(language))
+        prepare = partial(self._marked_job, aspects=checked_aspects(aspects), language=self._stated(language))
         return self._runner.stream(iter(items), prepare, self.block_size, options)
 
     def read(self, text: str, *, language: str | None = None) -> "Reading":
         """Encode `text` once, to query it later."""
-        document, segments = self._opened(text, _stated(language))
+        document, segments = self._opened(text, self._stated(language))
         batches = self._runner.per_batch(
             segments, lambda rows: self._runner.decoder.encode([segments[row] for row in rows])
         )
         return Reading(self, document, segments, batches)
+
+    def _stated(self, language: object) -> str | None:
+        return None if language is None else language_code(language, self.languages or _LIKELY_LANGUAGES)
 
     def _marked_job(self, item: object, aspects: Sequence[Aspect] | None, language: str | None) -> Job:
         text, identifier, own = (
@@ -237,10 +241,6 @@ class Analyzer:
         if segments:
             require_aspects(self, aspects)
         return asks(document.text, segments, aspects)
-
-
-def _stated(language: object) -> str | None:
-    return None if language is None else language_code(language)
 
 
 def require_aspects(analyzer: Analyzer, aspects: object) -> None:

@@ -133,6 +133,8 @@ def test_pipe_marks_a_bad_item_and_goes_on():
         (lambda a: a(TEXT, categories="price"), "list of names"),
         (lambda a: a(TEXT, categories=[""]), "needs a name"),
         (lambda a: a.pipe([], preset="cars"), "restaurant, laptop"),
+        (lambda a: a(TEXT, preset=["hotel"]), "restaurant, laptop"),
+        (lambda a: a.pipe([], language="eng"), "'eng' is not a known one"),
         (lambda a: a(TEXT, preset="hotel", categories=["a"]), "not both"),
         (lambda a: a(TEXT, min_confidence=50), "from 0 to 1"),
         (lambda a: aspectra.load(threads=0), "threads"),

@@ -53,6 +53,11 @@ def test_a_damaged_or_too_new_folder_is_refused_by_name(copy, damage, message):
     assert "my-model" in str(caught.value)
 
 
+def test_a_folders_languages_may_have_capitals_and_regions(copy):
+    edited(languages=["EN", "pt-BR"])(copy)
+    assert read_manifest(copy).languages == ("en", "pt")
+
+
 def test_windows_line_ends_are_no_damage(copy):
     for path in copy.glob("*.json"):
         path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
@@ -78,8 +83,9 @@ def test_threads_follow_a_containers_quota(tmp_path, monkeypatch, files, cores):
 
 
 def test_an_unknown_model(tmp_path):
-    with pytest.raises(ModelError, match="no model 'nope'"):
-        aspectra.load("nope")
+    for name in ("nope", "~nobody-here/model", 3):
+        with pytest.raises(ModelError, match=f"no model '{name}'"):
+            aspectra.load(name)
     with pytest.raises(ModelError, match="is a file"):
         aspectra.load(BUNDLED / "model.json")
 

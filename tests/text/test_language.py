@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aspectra import InputError
-from aspectra.text.language import identify, language_code
+from aspectra import InputError, ModelError
+from aspectra.text.language import _identifier, identify, language_code
 
 NINE = ("en", "de", "es", "fr", "it", "pt", "nl", "ru", "zh")
 ENGLISH = ("en",)
@@ -125,24 +125,35 @@ def test_a_text_in_doubt_is_not_called_the_models_language():
     assert identify("5/5 👍", ENGLISH) is None
 
 
-def test_a_model_of_a_language_unknown_to_the_identifier_loses_nothing():
-    assert identify("Der Akku ist schwach und das Display ist viel zu dunkel.", ["gsw"]) is None
+@pytest.mark.parametrize("expected", [["gsw"], ["en", "gsw"]])
+def test_a_model_of_a_language_unknown_to_the_identifier_loses_nothing(expected):
+    assert identify("Der Akku ist schwach und das Display ist viel zu dunkel.", expected) is None
 
 
 @given(st.text(max_size=30))
 def test_any_text_gets_a_code_or_none(text):
-    assert (found := identify(text, NINE)) is None or language_code(found) == found
+    assert (found := identify(text, NINE)) is None or language_code(found, ()) == found
 
 
 @pytest.mark.parametrize("spelling", ["de", "DE", "de-AT", "de_CH"])
 def test_a_stated_language_is_its_bare_code(spelling):
-    assert language_code(spelling) == "de"
+    assert language_code(spelling, NINE) == "de"
 
 
-@pytest.mark.parametrize("spelling", ["German", "", "d", 7, "de\n"])
+@pytest.mark.parametrize("spelling", ["German", "", "d", 7, "de\n", "eng", "deu", "xx", "jp", "cn", "zxx"])
 def test_what_is_no_code_is_refused(spelling):
     with pytest.raises(InputError, match="such as 'en' or 'de'"):
-        language_code(spelling)
+        language_code(spelling, NINE)
+
+
+def test_a_stated_language_may_be_unread_or_known_to_the_model_alone():
+    assert [language_code(code, ["gsw"]) for code in ("pl", "gsw-CH")] == ["pl", "gsw"]
+
+
+def test_without_a_temporary_folder_the_error_names_the_fix(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "missing"))
+    with pytest.raises(ModelError, match="TMPDIR"):
+        _identifier.__wrapped__()
 
 
 def test_only_a_text_in_a_language_that_the_model_lacks_is_foreign(analyzer):

@@ -100,7 +100,7 @@ def requested(categories: Categories | None, preset: str | None) -> Entries | No
     if preset is not None:
         if categories is not None:
             raise InputError("Give categories or a preset, not both.")
-        if preset not in PRESETS:
+        if not isinstance(preset, str) or preset not in PRESETS:
             raise InputError(f"There is no preset {preset!r}. Choose from {', '.join(PRESETS)}.")
         return tuple((name, words or name) for name, words in PRESETS[preset].items())
     if categories is None:

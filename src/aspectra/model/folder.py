@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import re
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from tokenizers import Tokenizer
 from aspectra.errors import ModelError, require_extra
 from aspectra.model.manifest import FORMAT, GRAPHS, Manifest
 from aspectra.model.method import METHODS, find_method
+from aspectra.text.language import bare_code
 from aspectra.types import SENTIMENTS
 
 BUNDLED = Path(__file__).parent.parent / "models" / "multi-small-2"
@@ -24,11 +26,12 @@ def find(model: str | os.PathLike[str] | None) -> Path:
     """The folder of the bundled model, of a path, or of "owner/name" on the Hugging Face Hub."""
     if model is None or model == "default":
         return BUNDLED
-    path = Path(model).expanduser()
-    if path.is_dir():
-        return path
-    if path.exists():
-        raise ModelError(f"The model '{model}' is a file. Give the folder that holds {MANIFEST}.")
+    with suppress(TypeError, RuntimeError):  # No path at all, or one in the home of an unknown user.
+        path = Path(model).expanduser()
+        if path.is_dir():
+            return path
+        if path.exists():
+            raise ModelError(f"The model '{model}' is a file. Give the folder that holds {MANIFEST}.")
     if model == BUNDLED.name:
         return BUNDLED
     if isinstance(model, str) and _HUB_NAME.fullmatch(model):
@@ -107,7 +110,8 @@ def read_manifest(folder: Path, also: tuple[str, ...] = ()) -> Manifest:
                 f"The model in '{folder}' uses the unknown method '{data['method']}'. Upgrade Aspectra."
             )
         own = msgspec.convert(data, find_method(data["method"]).settings)
-        manifest = replace(msgspec.convert(data, Manifest), own=own)
+        manifest = msgspec.convert(data, Manifest)
+        manifest = replace(manifest, own=own, languages=tuple(map(bare_code, manifest.languages)))
     except (msgspec.ValidationError, ValueError, KeyError, TypeError, OSError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
         raise damaged(folder, f"{MANIFEST} cannot be read ({cause})") from error

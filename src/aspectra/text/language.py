@@ -13,7 +13,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from aspectra.errors import InputError
+from aspectra.errors import InputError, ModelError
 from aspectra.text.markup import plain
 
 Scores = NDArray[np.float32]
@@ -71,16 +71,20 @@ def identify(text: str, expected: Sequence[str]) -> str | None:
     return next((part.language for part in parts if part.language in expected), None)
 
 
-def language_code(language: object) -> str:
+def bare_code(language: str) -> str:
     """The code "de" for "de", "DE" and "de-AT"."""
-    found = (
-        regex.fullmatch(r"([a-z]{2,3})(?:[-_][a-z0-9]+)*", language.lower())
-        if isinstance(language, str)
-        else None
-    )
-    if not found:
-        raise InputError(f"A language is a code such as 'en' or 'de', not {language!r}.")
-    return str(found[1])
+    return language.lower().replace("_", "-").partition("-")[0]
+
+
+def language_code(language: object, expected: Sequence[str]) -> str:
+    """The code of a stated language: one of `expected`, or one that `identify` could give."""
+    code = bare_code(language) if isinstance(language, str) else ""
+    if code not in expected and code not in _languages():
+        raise InputError(
+            f"A language is a code such as 'en' or 'de', and {language!r} is not a known one. "
+            f"Give one of {', '.join(expected)}, or none to have it detected."
+        )
+    return code
 
 
 def _words(text: str) -> tuple[list[tuple[str, float]], list[str]]:
@@ -119,12 +123,12 @@ def _other(words: Sequence[str], expected: tuple[str, ...]) -> _Part:
 def _verdict(votes: Scores, weights: NDArray[np.float64], expected: tuple[str, ...]) -> str | None:
     """`votes` has a row for each voter, and a column for each of `_languages`."""
     priors, own = _priors(expected)
-    if not own.size:
-        return None
     scores = weights @ votes + priors
     second, best = map(int, np.argsort(scores)[-2:])
     if best in own:
         return _languages()[best] if scores[best] - scores[second] >= _TOLD else None
+    if own.size < len(set(expected)):  # The text may be in one that the identifier takes for a neighbour.
+        return None
     nearest = own[scores[own].argmax()]
     leaning = votes[:, nearest] - votes[:, best]
     backing, against = weights[leaning > 1].sum(), weights[leaning < -1].sum()
@@ -166,4 +170,10 @@ def _languages() -> list[str]:
 def _identifier() -> Any:
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-    return LanguageIdentifier.from_model_file(MODEL_FILE)
+    try:
+        return LanguageIdentifier.from_model_file(MODEL_FILE)
+    except OSError as error:
+        raise ModelError(
+            f"The language detector cannot be unpacked ({error}). It needs 70 MB in a temporary folder: "
+            "set TMPDIR to one, or state the language."
+        ) from error
