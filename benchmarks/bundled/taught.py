@@ -56,7 +56,10 @@ SOURCES = {
         **{f"trades-{code}": 1800 for code in ("it", *_OTHERS)},
     },
 }
-"""The sets of each soft source, with the most sentences of each. None is about groceries or insurance."""
+"""The sets of each soft source, with the most sentences of each.
+
+None is about groceries, insurance or toys, which are tested as unseen domains.
+"""
 STEPS = 40
 """Of a probability."""
 
@@ -86,7 +89,8 @@ def texts_of(name: str) -> list[str]:
         files = sorted(WRITTEN.glob(f"{name.removeprefix('written-')}-*.txt"))
         return [line for file in files for line in file.read_text("utf-8").splitlines()]
     if name.startswith("trades-"):
-        return [text for issue in written_issues() for code, text in issue.clauses if name.endswith(code)]
+        issues = (issue for issue in written_issues() if issue.trade != "toys")
+        return [text for issue in issues for code, text in issue.clauses if name.endswith(code)]
     domain = next((domain for domain, source in DOMAINS.items() if source == name), None)
     coded = {texts[0] for texts in coded_reviews(name)} if domain == "en-delivery" else ()
     kept = (
