@@ -97,9 +97,7 @@ class Analysis:
         pipe, given = partial(analyzer.pipe, **self._options), self._options["aspects"] is not None
         # Blocks are counted in rows, so that a resumed run batches the same texts together.
         while block := list(islice(reviews, analyzer.block_size)):
-            for review, document in zip(
-                block, analyse_rows(block, pipe, analyzer.languages, given=given), strict=True
-            ):
+            for review, document in zip(block, analyse_rows(block, pipe, given=given), strict=True):
                 record = Record.of(review, document, analyzer.name)
                 self.tally.add(record)
                 yield record

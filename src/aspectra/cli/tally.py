@@ -27,8 +27,7 @@ class Tally:
         self._mentions += len(document.mentions)
         if document.error and len(self._errors) < _LISTED:
             self._errors.append(f"{where}: {document.error}")
-        foreign = document.language and self._languages and document.language not in self._languages
-        if foreign and document.status == Status.OK:
+        if document.foreign:
             self._foreign[str(document.language)] += 1
         for fault in (warning for warning in document.warnings if warning.startswith(INPUT_WARNING)):
             self._faulty += 1

@@ -20,9 +20,7 @@ _STARS = re.compile(r"(?:one|two|three|four|five) stars?")  # The title of a rev
 _ORIGINAL = re.compile(r"(?i)[(（][^()\n]{0,12}(origin|оригинал|原文)[^()\n]{0,12}[)）]")
 
 
-def analyse_rows(
-    reviews: Sequence[Review], pipe: Pipe, languages: Sequence[str], *, given: bool
-) -> list[Document]:
+def analyse_rows(reviews: Sequence[Review], pipe: Pipe, *, given: bool) -> list[Document]:
     """A document for each review. With aspects `given`, a column's meaning adds no mention of others."""
     pieces = [_pieces(review) for review in reviews]
     texts = (r.text[piece.start : piece.end] for r, own in zip(reviews, pieces, strict=True) for piece in own)
@@ -31,12 +29,12 @@ def analyse_rows(
     unread: list[tuple[list[Document], int, int]] = []
     for own, documents in zip(pieces, found, strict=True):
         for at, (piece, document) in enumerate(zip(own, documents, strict=True)):
-            if piece.meaning and document.status == Status.OK and not _is_foreign(document, languages):
+            if piece.meaning and document.status == Status.OK and not document.foreign:
                 kept, added = answered(document.text, document.mentions, piece.meaning)
                 documents[at] = replace(document, mentions=(*kept, *(() if given else added)))
                 unread += [(documents, at, n) for n in range(len(kept), len(documents[at].mentions))]
     _categorise(unread, pipe)
-    return [_joined(*row, languages) for row in zip(reviews, pieces, found, strict=True)]
+    return [_joined(*row) for row in zip(reviews, pieces, found, strict=True)]
 
 
 def _pieces(review: Review) -> list[Part]:
@@ -85,13 +83,7 @@ def _categorise(unread: Sequence[tuple[list[Document], int, int]], pipe: Pipe) -
         documents[at] = replace(documents[at], mentions=tuple(mentions))
 
 
-def _is_foreign(document: Document, languages: Sequence[str]) -> bool:
-    return bool(languages and document.language) and document.language not in languages
-
-
-def _joined(
-    review: Review, pieces: Sequence[Part], documents: Sequence[Document], languages: Sequence[str]
-) -> Document:
+def _joined(review: Review, pieces: Sequence[Part], documents: Sequence[Document]) -> Document:
     text = review.text
     if not review.parts and documents and documents[0].text == text:
         return documents[0]
@@ -99,14 +91,14 @@ def _joined(
         return Document(text, status=Status.ERROR, error=failed.error)
     told = [document for document in documents if document.language]
     main = max(told, key=lambda document: len(document.text), default=None)
-    if main and _is_foreign(main, languages) and 2 * len(main.text) >= max(len(d.text) for d in documents):
+    if main and main.foreign and 2 * len(main.text) >= max(len(d.text) for d in documents):
         return Document(text, warnings=main.warnings, language=main.language)
     mentions: list[Mention] = []
     warnings: list[str] = []
     for piece, document in zip(pieces, documents, strict=True):
         mentions += (_moved(mention, piece.start) for mention in sorted(document.mentions, key=_place))
         warnings += (f"column {piece.column!r}: {warning}" for warning in document.warnings)
-    language = main.language if main and not _is_foreign(main, languages) else None
+    language = main.language if main and not main.foreign else None
     return Document(text, tuple(mentions), warnings=tuple(warnings), language=language)
 
 
