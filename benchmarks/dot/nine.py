@@ -1,5 +1,6 @@
 """DOT on t5-small and each of its paper's nine sets."""
 
+from dataclasses import replace
 from statistics import fmean
 
 from markdown_tables import table
@@ -23,10 +24,12 @@ SPECS = {
     )
 }
 _PAPER_MEAN = 52.28
+_STEPS = {"schedule.max_steps": 624}  # Twelve epochs of the smallest set, which `templates` trains.
 
 
 def main(bench: Bench) -> None:
-    train_all(bench, list(SPECS.values())[1:], SEEDS[:1])  # `templates` trains the first.
+    _, *larger = SPECS.values()
+    train_all(bench, (replace(spec, changes={**spec.changes, **_STEPS}) for spec in larger), SEEDS[:1])
 
 
 def results() -> str:
