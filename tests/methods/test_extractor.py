@@ -1,10 +1,11 @@
 import pytest
 import torch
 
+from aspectra.methods.spans.candidates import best_terms, pair_up, reader_inputs
 from aspectra.methods.spans.network import Places
 from aspectra.methods.spans.pairs import Pairs, sentence_arrays
 from aspectra.model.folder import BUNDLED, read_tokenizer
-from aspectra.model.queries import Role, best_terms, pair_up, reader_inputs
+from aspectra.model.queries import Role
 from aspectra.text.segments import Segmenter
 from aspectra.types import Coverage
 

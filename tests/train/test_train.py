@@ -17,6 +17,7 @@ from tokenizers import Tokenizer
 import aspectra
 from aspectra.analyzer import Analyzer
 from aspectra.cli import main
+from aspectra.methods.spans.candidates import best_terms, pair_up, reader_inputs
 from aspectra.methods.spans.decoder import SpansSettings
 from aspectra.methods.spans.graphs import graphs
 from aspectra.methods.spans.training import SpansRun
@@ -24,7 +25,7 @@ from aspectra.model.batches import encoder_inputs
 from aspectra.model.engine import OnnxEngine, session
 from aspectra.model.folder import BUNDLED, read_manifest, read_tokenizer
 from aspectra.model.manifest import ENCODER, READER, Calibration, Thresholds
-from aspectra.model.queries import IMPLICIT_ASPECT, Query, Role, Term, best_terms, pair_up, reader_inputs
+from aspectra.model.queries import IMPLICIT_ASPECT, Query, Role, Term
 from aspectra.text.segments import Segmenter
 from aspectra.train.card import card
 from aspectra.train.export import export

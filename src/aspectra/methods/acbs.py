@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from aspectra.methods.dora import CoreConfig, masked_mean
 from aspectra.settings import not_negative
-from aspectra.train.attention import SelfAttention
+from aspectra.train.attention import attend
 
 _EPSILON = 1e-6
 
@@ -22,6 +22,10 @@ class Substrate(NamedTuple):
     keys: Tensor  # the token selector's first layer, applied to C [b, n, selector width]
     levels: Tensor  # [b, k, d]
     mask: Tensor  # [b, n], 0.0 on padding
+
+
+SUBSTRATE = {"states": (0, 1), "context": (0, 1), "keys": (0, 1), "levels": (0,), "weights": (0, 1)}
+"""The graphs' names for the parts of a `Substrate`, with the axes that may vary."""
 
 
 class Read(NamedTuple):
@@ -47,6 +51,31 @@ def span_means(states: Tensor, sentence: Tensor, first: Tensor, last: Tensor) ->
     rows, start = sums.flatten(0, 1), sentence * sums.shape[1]
     total = rows.index_select(0, start + last + 1) - rows.index_select(0, start + first)
     return total / (last - first + 1).unsqueeze(-1)
+
+
+class SelfAttention(nn.Module):
+    """C = MHA(E, E, E), blind to padding.
+
+    Each token starts out attending mostly to itself. From random weights, all rows of C are nearly one mean,
+    so the token gates have nothing to choose between, and never learn to.
+    """
+
+    def __init__(self, width: int, heads: int) -> None:
+        super().__init__()
+        self.heads = heads
+        self.query, self.key, self.value, self.output = (nn.Linear(width, width) for _ in range(4))
+        for layer, gain in ((self.query, 1.3), (self.key, 1.3), (self.value, 1.0), (self.output, 1.0)):
+            layer.weight.data = gain * torch.eye(width)
+            nn.init.zeros_(layer.bias)
+
+    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
+        query, key, value = (
+            project(states).unflatten(-1, (self.heads, -1)).transpose(1, 2)
+            for project in (self.query, self.key, self.value)
+        )
+        bias = ((mask - 1) * 1e9)[:, None, None, :].expand(-1, 1, mask.shape[1], -1)
+        context: Tensor = self.output(attend(query, key, value, bias, query.shape[-1] ** -0.5).flatten(2))
+        return context
 
 
 class Acbs(nn.Module):

@@ -43,28 +43,3 @@ def _backbone_attention(
 
 AttentionInterface.register(FUSED, _backbone_attention)
 AttentionMaskInterface.register(FUSED, eager_mask)
-
-
-class SelfAttention(nn.Module):
-    """C = MHA(E, E, E), blind to padding.
-
-    Each token starts out attending mostly to itself. From random weights, all rows of C are nearly one mean,
-    so the token gates have nothing to choose between, and never learn to.
-    """
-
-    def __init__(self, width: int, heads: int) -> None:
-        super().__init__()
-        self.heads = heads
-        self.query, self.key, self.value, self.output = (nn.Linear(width, width) for _ in range(4))
-        for layer, gain in ((self.query, 1.3), (self.key, 1.3), (self.value, 1.0), (self.output, 1.0)):
-            layer.weight.data = gain * torch.eye(width)
-            nn.init.zeros_(layer.bias)
-
-    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
-        query, key, value = (
-            project(states).unflatten(-1, (self.heads, -1)).transpose(1, 2)
-            for project in (self.query, self.key, self.value)
-        )
-        bias = ((mask - 1) * 1e9)[:, None, None, :].expand(-1, 1, mask.shape[1], -1)
-        context: Tensor = self.output(attend(query, key, value, bias, query.shape[-1] ** -0.5).flatten(2))
-        return context

@@ -12,8 +12,6 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from aspectra.model.batches import LARGE, SMALL, Arrays, Batching
 
 Tensors = dict[str, Tensor]
-SUBSTRATE = {"states": (0, 1), "context": (0, 1), "keys": (0, 1), "levels": (0,), "weights": (0, 1)}
-"""The graphs' names for the parts of a `Substrate`, with the axes that may vary."""
 # cuDNN's attention builds a plan for each new shape, and hardly two batches have the same.
 ATTENTION_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 _KERNEL_CHOICE = threading.Lock()  # That choice holds for the whole process.

@@ -17,12 +17,13 @@ from torch.nn import functional
 from transformers import PreTrainedModel
 
 from aspectra.methods.dora import masked_mean
+from aspectra.methods.spans.candidates import reader_inputs
 from aspectra.methods.spans.category_loss import CategoryLoss
 from aspectra.methods.spans.network import Extractor, Naming
 from aspectra.methods.spans.recipe import SpansRecipe
 from aspectra.model.batches import encoder_inputs, same_length
 from aspectra.model.categories import SCALE
-from aspectra.model.queries import NO_OPINION, Query, reader_inputs
+from aspectra.model.queries import NO_OPINION, Query
 from aspectra.text.segments import Segment, Segmenter
 from aspectra.train.graphs import tensors
 from aspectra.train.loop import autocast, rate_factor

@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from aspectra.errors import InputError
+from aspectra.methods.spans.candidates import best_terms, log_sigmoid, pair_up, reader_inputs
 from aspectra.model.batches import Array, Arrays, encoder_inputs
 from aspectra.model.categories import SCALE, Entries, Names, wording
 from aspectra.model.decoding import (
@@ -22,7 +23,7 @@ from aspectra.model.decoding import (
 )
 from aspectra.model.engine import Engine
 from aspectra.model.manifest import ENCODER, READER, Calibration, Manifest, Settings
-from aspectra.model.queries import NO_OPINION, Query, Role, best_terms, log_sigmoid, pair_up, reader_inputs
+from aspectra.model.queries import NO_OPINION, Query, Role
 from aspectra.text.segments import Segment, Segmenter
 from aspectra.types import KINDS, SENTIMENTS, Kind, Mention, Sentiment, Span
 

@@ -4,10 +4,10 @@ from functools import partial
 
 import torch
 
-from aspectra.methods.acbs import Substrate
+from aspectra.methods.acbs import SUBSTRATE, Substrate
 from aspectra.methods.spans.network import Extractor
 from aspectra.model.manifest import ENCODER, READER
-from aspectra.train.graphs import SUBSTRATE, Graph, Graphs, Tensors, example_tokens
+from aspectra.train.graphs import Graph, Graphs, Tensors, example_tokens
 from aspectra.train.weights import restored_engine
 
 

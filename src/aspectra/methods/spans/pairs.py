@@ -1,4 +1,4 @@
-"""The pairs worth reading, as `model.queries` finds them, but in tensors, so that a GPU need not wait."""
+"""The pairs worth reading, as `candidates.py` finds them, but in tensors, so that a GPU need not wait."""
 
 import math
 from collections.abc import Sequence
@@ -7,8 +7,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from aspectra.methods.spans.candidates import LOWEST_PRIOR, allowed_spans, most_terms
 from aspectra.model.batches import Arrays, encoder_inputs
-from aspectra.model.queries import LOWEST_PRIOR, Role, Term, allowed_spans, most_terms
+from aspectra.model.queries import Role, Term
 from aspectra.text.segments import Segment
 
 _MOST_PAIRS = 96

@@ -13,6 +13,7 @@ from transformers import PreTrainedModel
 from aspectra.corpora import load_corpus
 from aspectra.corpora.feedback import WRITTEN, written_sentences
 from aspectra.errors import InputError
+from aspectra.methods.spans.candidates import best_terms, pair_up, reader_inputs
 from aspectra.methods.spans.category_loss import CategoryLoss
 from aspectra.methods.spans.category_teacher import MeaningLoss, Teacher, teach
 from aspectra.methods.spans.decoder import SpansSettings
@@ -24,7 +25,7 @@ from aspectra.model.batches import encoder_inputs, same_length
 from aspectra.model.categories import wording
 from aspectra.model.engine import Engine
 from aspectra.model.manifest import ENCODER, READER, Manifest
-from aspectra.model.queries import NO_OPINION, Query, Role, best_terms, pair_up, reader_inputs
+from aspectra.model.queries import NO_OPINION, Query, Role
 from aspectra.scoring.tasks import OVERLAP, TASKS, main_task
 from aspectra.text.segments import Segment
 from aspectra.train.augment.variation import Varier
