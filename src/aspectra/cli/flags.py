@@ -26,15 +26,6 @@ def flag_group(*flags: Callable[[Any], Any]) -> Callable[[F], F]:
     return decorate
 
 
-def _one_column(_: click.Context, __: click.Parameter, names: tuple[str, ...]) -> str | None:
-    if len(set(names)) > 1:
-        raise click.BadParameter("labels belong to one column of text.")
-    return names[0] if names else None
-
-
-_TEXT_COLUMN = click.option(
-    "--text-column", metavar="C", multiple=True, callback=_one_column, help="The column of texts."
-)
 table_flags = flag_group(
     click.option(
         "--input-format", type=click.Choice(INPUT_FORMATS), help="Overrides the name and content of a file."
@@ -51,8 +42,6 @@ table_flags = flag_group(
     ),
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook, or the list of a JSON document."),
 )
-
-reading_flags = flag_group(_TEXT_COLUMN, table_flags)
 
 
 def read_options(flags: dict[str, Any]) -> ReadOptions:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from aspectra.cli.console import notice
-from aspectra.cli.flags import flag_group, reading_flags
+from aspectra.cli.flags import flag_group, table_flags
 from aspectra.errors import InputError
 from aspectra.text.messages import printable
 
@@ -53,7 +53,10 @@ def label_options(command: Callable[..., None]) -> Callable[..., None]:
             help="What labels mean: 1=negative,5=positive.",
         ),
         click.option("--benchmark-format", metavar="F", help="Such as hash-aste, if the content misleads."),
-        reading_flags,
+        click.option(
+            "--text-column", metavar="C", multiple=True, callback=_one_column, help="The column of texts."
+        ),
+        table_flags,
     ]
     return flag_group(*options)(with_labels)
 
@@ -81,6 +84,12 @@ def load_labels(data: str, split: str | None, labels: "LabelOptions", *, default
 def refuse_split(path: str, split: str | None) -> None:
     if split:
         raise InputError(f"{path} is a file, and only benchmarks have splits. Leave out --split.")
+
+
+def _one_column(_: click.Context, __: click.Parameter, names: tuple[str, ...]) -> str | None:
+    if len(set(names)) > 1:
+        raise click.BadParameter("labels belong to one column of text.")
+    return names[0] if names else None
 
 
 def _pairs(text: str) -> dict[str, str]:

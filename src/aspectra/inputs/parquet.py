@@ -1,9 +1,7 @@
-"""Reading and writing Parquet, with the `parquet` extra."""
+"""Reading Parquet, with the `parquet` extra."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 from aspectra.errors import InputError, require_extra
@@ -45,19 +43,6 @@ def read_parquet(name: str, stream: BinaryIO, log: Log) -> Table:
             raise refusal(error) from None
 
     return Table(name, file.schema_arrow.names, rows(), log)
-
-
-def write_parquet(path: Path, columns: Mapping[str, type], rows: Iterable[Sequence[Any]]) -> None:
-    """Write `rows`, whose cells are None or of their column's type."""
-    import pyarrow
-    import pyarrow.parquet
-
-    types = {str: pyarrow.string(), int: pyarrow.int64(), float: pyarrow.float64(), bool: pyarrow.bool_()}
-    schema = pyarrow.schema([(name, types[kind]) for name, kind in columns.items()])
-    remaining = iter(rows)
-    with path.open("wb") as file, pyarrow.parquet.ParquetWriter(file, schema) as writer:
-        while batch := list(islice(remaining, _BATCH_ROWS)):
-            writer.write_table(pyarrow.table(list(map(list, zip(*batch, strict=True))), schema=schema))
 
 
 def _plain(value: Any) -> Any:

@@ -9,7 +9,7 @@ from aspectra.model.decoding import Ask
 from aspectra.model.queries import Role, Term
 from aspectra.text.segments import Segment
 from aspectra.text.words import locate
-from aspectra.types import Aspect, Mention, Span
+from aspectra.types import Aspect, Span
 
 
 def checked_text(text: object, limit: int) -> str:
@@ -69,13 +69,3 @@ def asks(text: str, segments: Sequence[Segment], aspects: Sequence[Aspect] | Non
                 f"The aspect at ({span.start}, {span.end}) is {span.text!r}, which holds no word."
             )
     return [Ask(text, wanted) for wanted in given]
-
-
-def in_text_order(segments: Sequence[Segment], found: Sequence[Sequence[Mention]]) -> tuple[Mention, ...]:
-    """The mentions of all segments, by aspect and then opinion. One with neither stands at its segment."""
-    placed = []
-    for segment, mentions in zip(segments, found, strict=True):
-        for mention in mentions:
-            spans = [(span.start, span.end) for span in (mention.aspect, mention.opinion) if span]
-            placed.append((spans or [(segment.starts[0], 0)], mention))
-    return tuple(mention for _, mention in sorted(placed, key=lambda entry: entry[0]))

@@ -10,7 +10,6 @@ from typing import TypeVar
 from aspectra.model.categories import categorised
 from aspectra.model.decoding import Ask, Decoder, Options
 from aspectra.model.engine import shared_out
-from aspectra.model.items import in_text_order
 from aspectra.text.quotes import with_quotes
 from aspectra.text.segments import Segment
 from aspectra.types import Document, Mention
@@ -100,5 +99,10 @@ class Runner:
 def assembled(
     text: str, segments: Sequence[Segment], found: Sequence[Sequence[Mention]]
 ) -> tuple[Mention, ...]:
-    quoted = [with_quotes(text, s.starts, s.ends, own) for s, own in zip(segments, found, strict=True)]
-    return in_text_order(segments, quoted)
+    """All the mentions with quotes, by aspect and then opinion. One with neither stands at its segment."""
+    placed = []
+    for segment, mentions in zip(segments, found, strict=True):
+        for mention in with_quotes(text, segment.starts, segment.ends, mentions):
+            spans = [(span.start, span.end) for span in (mention.aspect, mention.opinion) if span]
+            placed.append((spans or [(segment.starts[0], 0)], mention))
+    return tuple(mention for _, mention in sorted(placed, key=lambda entry: entry[0]))

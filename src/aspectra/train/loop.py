@@ -21,12 +21,13 @@ from torch.utils.data import DataLoader
 from aspectra.errors import InputError
 from aspectra.model.engine import usable_cores
 from aspectra.text.messages import printable
-from aspectra.train.checkpoint import Checkpoint, add_to_mean, sampled_steps
+from aspectra.train.checkpoint import Checkpoint
 from aspectra.train.graphs import ATTENTION_KERNELS
 from aspectra.train.recipe import Schedule
 
 _LOTS = 2**16
 _WORKERS = 3
+_AVERAGED_STEPS = 30
 
 
 class QuickDropout(nn.Dropout):
@@ -121,7 +122,7 @@ def fit(
     precision = autocast(schedule.precision, accelerator.device)
     per_epoch = task.steps_an_epoch(devices)
     steps = schedule.steps(per_epoch)
-    averaged = sampled_steps(steps, schedule.average) if schedule.average else ()
+    averaged = _sampled_steps(steps, schedule.average) if schedule.average else ()
 
     state = checkpoint.load() or {"step": 0, "scores": [], "best": None, "devices": devices}
     if state["devices"] != devices:
@@ -160,9 +161,7 @@ def fit(
 
             state["step"] = step + 1
             if step in averaged:
-                add_to_mean(
-                    state, {n: w.detach() for n, w in task.objective.named_parameters() if w.requires_grad}
-                )
+                _add_to_mean(state, task.objective)
                 if step + 1 == steps:
                     task.objective.load_state_dict(state.pop("mean"), strict=False)
             smoothed = loss.item() if math.isnan(smoothed) else 0.98 * smoothed + 0.02 * loss.item()
@@ -213,6 +212,23 @@ def _batches(task: Task, steps: range, accelerator: Accelerator) -> Iterator[Any
 def attention_kernels(device: torch.device) -> AbstractContextManager[object]:
     """On a CPU, the fused kernel's backward pass is slower on short sentences than plain products."""
     return sdpa_kernel(SDPBackend.MATH if device.type == "cpu" else ATTENTION_KERNELS)
+
+
+def _sampled_steps(steps: int, share: float) -> range:
+    """Evenly spaced steps of the last `share` of a run, counted from 0. The last step is always one."""
+    length = max(1, round(share * steps))
+    return range(steps - 1, steps - 1 - length, -max(1, length // _AVERAGED_STEPS))
+
+
+def _add_to_mean(state: dict[str, Any], module: nn.Module) -> None:
+    """`state` is what a checkpoint holds, so a resumed run goes on with the same mean."""
+    weights = {name: weight.detach() for name, weight in module.named_parameters() if weight.requires_grad}
+    state["averaged"] = count = state.get("averaged", 0) + 1
+    if count == 1:
+        state["mean"] = {name: value.to("cpu", copy=True) for name, value in weights.items()}
+    else:
+        for name, mean in state["mean"].items():
+            mean.lerp_(weights[name].cpu(), 1 / count)
 
 
 def _validate(task: Task, state: dict[str, Any]) -> None:
