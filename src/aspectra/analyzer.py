@@ -11,7 +11,7 @@ from typing import Any
 
 from tokenizers import Tokenizer
 
-from aspectra.errors import InputError, require_extra
+from aspectra.errors import InputError, require_torch
 from aspectra.model import folder
 from aspectra.model.categories import Categories, requested
 from aspectra.model.decoding import Ask, Batch, Options
@@ -26,7 +26,6 @@ from aspectra.types import FOREIGN, MAX_CHARACTERS, Aspect, Document, Input, Men
 
 Aspects = Aspect | Iterable[Aspect]
 _LIKELY_LANGUAGES = ("en", "de", "es", "fr", "it", "pt", "nl", "ru", "zh")  # Any other needs more evidence.
-_TORCH = ("torch", "transformers", "accelerate", "onnx", "onnxscript", "safetensors")
 
 
 def load(
@@ -61,7 +60,7 @@ def load(
     if device == "cpu":
         engine = OnnxEngine(path, manifest)
     else:
-        require_extra("train", f"The device '{device}'", *_TORCH)
+        require_torch(f"The device '{device}'")
         engine = find_torch_engine(manifest.method)(path, device)
     threads = threads or usual_threads(device)
     return Analyzer(manifest, tokenizer, engine, threads=threads, max_characters=max_characters)

@@ -27,3 +27,9 @@ def require_extra(extra: str, feature: str, *modules: str) -> None:
             f"{feature} needs the '{extra}' extra ({', '.join(missing)} not installed). "
             f'In a clone of Aspectra, run: pip install ".[{extra}]"'
         )
+
+
+def require_torch(feature: str) -> None:
+    require_extra(
+        "train", feature, "torch", "transformers", "accelerate", "onnx", "onnxscript", "safetensors"
+    )

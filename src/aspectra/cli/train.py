@@ -9,7 +9,7 @@ import click
 
 from aspectra.cli.console import notice
 from aspectra.cli.labels import label_options, load_labels
-from aspectra.errors import InputError, require_extra
+from aspectra.errors import InputError, require_torch
 
 if TYPE_CHECKING:
     from aspectra.corpora import LabelOptions
@@ -69,9 +69,7 @@ def train(
     """
     if backbone and start_from:
         raise InputError("Give --backbone or --from, not both: a trained model has its backbone.")
-    require_extra(
-        "train", "Training", "torch", "transformers", "accelerate", "onnx", "onnxscript", "safetensors"
-    )
+    require_torch("Training")
     from rich.console import Console
 
     from aspectra.model.method import find_method

@@ -8,7 +8,7 @@ from typing import Any
 from aspectra.inputs.columns import match_column
 from aspectra.inputs.rows import Row, cell_text
 from aspectra.labels.drafts import Draft, Entry, Term, whole_number
-from aspectra.labels.label_table import ROLES, as_list, column_for, missing_column
+from aspectra.labels.label_table import ROLES, Cells, as_list, column_for, missing_column
 from aspectra.labels.records import NEVER_LABELLED, UNREADABLE, Record, Unusable, is_sentiment, named_kind
 
 OTHER_ANNOTATIONS = "merged: of several annotations, the ground truth or else the last was taken"
@@ -21,8 +21,6 @@ _COMPOUND_TAG = re.compile(r"(.*[^\s_:#/-])[\s_:#/-]+(positive|neutral|negative|
 
 
 _NAMES = {role: ROLES[role] for role in ("sentiment", "category")} | {"kind": ("kind", "type")}
-
-Cells = Mapping[str, Any]
 
 
 @dataclass(slots=True)

@@ -26,14 +26,13 @@ def outcomes(corpus: Corpus, predictions: Predictions, rules: Rules) -> Iterator
     """
     for example, mentions in zip(corpus.examples, predictions, strict=True):
         labels, repeated_labels = rules.units(example.mentions)
+        units, repeats = rules.units(filter(rules.admits, mentions))
         if not rules.strict:
-            units, repeats = rules.units(filter(rules.admits, mentions))
             yield _by_overlap(labels, [*units, *repeats])
             continue
         unmatched: dict[Key, list[Mention]] = {}
         for gold in labels:
             unmatched.setdefault(rules.key(gold), []).append(gold)
-        units, repeats = rules.units(filter(rules.admits, mentions))
         excused = [rules.key(gold) for gold in repeated_labels]
         right, wrong = [], []
         for mention in repeats:

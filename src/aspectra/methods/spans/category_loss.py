@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from aspectra.errors import InputError
+from aspectra.methods.spans.decoder import name_segments
 from aspectra.methods.spans.network import Extractor, Naming
 from aspectra.methods.spans.recipe import SpansRecipe
 from aspectra.model.batches import encoder_inputs
@@ -47,11 +47,7 @@ class CategoryLoss(nn.Module):
         self._targets = {
             key: [(group, index[wording(name)]) for group, name in pairs] for key, pairs in choices.items()
         }
-        self._segments = []
-        for words in wordings:
-            if (segment := segmenter.phrase(words)) is None:
-                raise InputError(f"The category {words!r} has no word that the model can read.")
-            self._segments.append(segment)
+        self._segments = name_segments(segmenter, wordings)
         members = torch.zeros(broad_group + 1, len(wordings), dtype=torch.bool)
         for targets in self._targets.values():
             for group, at in targets:

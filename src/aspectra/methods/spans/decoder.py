@@ -41,6 +41,15 @@ class SpansSettings(Settings):
     """How far a complaint's logit falls when the rest of its text is all praise."""
 
 
+def name_segments(segmenter: Segmenter, names: Sequence[str]) -> list[Segment]:
+    segments = []
+    for words in names:
+        if (segment := segmenter.phrase(words)) is None:
+            raise InputError(f"The category {words!r} has no word that the model can read.")
+        segments.append(segment)
+    return segments
+
+
 class SpansDecoder(Decoder):
     def __init__(self, manifest: Manifest, segmenter: Segmenter, engine: Engine) -> None:
         super().__init__(manifest, segmenter, engine)
@@ -87,11 +96,7 @@ class SpansDecoder(Decoder):
         return Names.own(own, self._encode_names([wording(name) for name in own]))
 
     def _encode_names(self, names: Sequence[str]) -> Array:
-        segments = []
-        for words in names:
-            if (segment := self.segmenter.phrase(words)) is None:
-                raise InputError(f"The category {words!r} has no word that the model can read.")
-            segments.append(segment)
+        segments = name_segments(self.segmenter, names)
         vectors: dict[int, Array] = {}
         for rows in self.batches(segments):
             inputs = encoder_inputs([segments[row] for row in rows])
