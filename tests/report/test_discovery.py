@@ -69,7 +69,9 @@ def test_a_name_is_a_phrase_of_the_reviews_in_their_main_language():
     assert all(any(name.lower() in clause for clause in ALL) for name in names)
     assert "late" in names[0].lower()
     assert "crash" in names[1].lower()
-    assert discover(points_of(ALL), language="de").issues[0].name == "Die Lieferung kam zu spät"
+    space = Space(points_of(ALL))
+    space.language = "de"
+    assert discovery.discover(space).issues[0].name == "Die Lieferung kam zu spät"
 
 
 def test_a_name_keeps_a_negation_that_lies_outside_the_terms():

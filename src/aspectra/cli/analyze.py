@@ -111,7 +111,7 @@ def analyze(inputs: tuple[str, ...], texts: tuple[str, ...], output: str | None,
             if output is not None:
                 notices += [*write_journal(output, journal), f"Wrote {output}"]
             if report is not None:
-                notices += report.write(journal.records)
+                notices += report.write(journal.records())
                 for path in report_files:
                     mark_report(path, preview=preview)
             if output is None and not stdout_is_terminal():

@@ -46,7 +46,7 @@ def write_report(
         records = (_record(document, row) for row, document in enumerate(chain(first, items), 1))
     report = Report(page, settings, paths)
     with claimed(page), claimed(table) if table else nullcontext():
-        return report.write(lambda: records)
+        return report.write(records)
 
 
 def _path(item: object) -> File:

@@ -3,7 +3,7 @@
 import gc
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -76,10 +76,10 @@ class Report:
         reader.finish()
 
     @_rare_collections()
-    def write(self, records: Callable[[], Iterable[Record]]) -> list[str]:
+    def write(self, records: Iterable[Record]) -> list[str]:
         """Write the page, its themes file and its table, and return notices."""
         settings = self._settings
-        export = collect(records(), settings.columns, mask=settings.mask)
+        export = collect(records, settings.columns, mask=settings.mask)
         choices = self._themes.read() or Choices()
         mentions = [mention for _, mention in export.mentions()]
         by_category = has_own_categories(mentions) if settings.by_category is None else settings.by_category

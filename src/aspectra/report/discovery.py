@@ -9,13 +9,7 @@ import numpy as np
 
 from aspectra.model.vectors import Rows, load_vectors, topics, unit, words
 from aspectra.report.clustering import NONE, Labels, centres_of, linked, members, nearest, ward
-from aspectra.report.phrases import (
-    clearness,
-    is_plain,
-    language_of,
-    length,
-    wordings,
-)
+from aspectra.report.phrases import clearness, is_plain, language_of, length, wordings
 from aspectra.report.space import EMPTY, Space
 
 # Cosines, all chosen on the tuning sets, with vectors that had not seen their trades.
@@ -62,16 +56,12 @@ class Discovery:
 
 
 def discover(
-    space: Space,
-    pinned: Mapping[str, Sequence[str]] = MappingProxyType({}),
-    *,
-    only_pinned: bool = False,
-    language: str | None = None,
+    space: Space, pinned: Mapping[str, Sequence[str]] = MappingProxyType({}), *, only_pinned: bool = False
 ) -> Discovery:
     """Group points of one side, such as complaints, by what they say. Their order makes no difference.
 
     `pinned` gives issues by name and example phrases. These take their points first, and are all returned,
-    even if empty. The others are named in `language`, by default that of most of the reviews.
+    even if empty. The others are named in the language of most of the reviews.
     """
     if not space.points:
         return Discovery([Issue(name, [], tuple(pinned[name]), True) for name in pinned], [])
@@ -90,7 +80,7 @@ def discover(
             empty[group] = True
         elif not only_pinned and len({point.review for point in own}) > 1:
             most = _CANDIDATES if rank < _LARGEST else _CANDIDATES // 3
-            examples = _examples(space, group, most, language or space.language, names)
+            examples = _examples(space, group, most, names)
             issues += [Issue(name, space.places(group), examples, False) for name in examples[:1]]
             names.update(name.casefold() for name in examples[:1])
     issues.sort(key=lambda issue: (-len({space.reviews[at] for at in issue.members}), issue.name))
@@ -149,9 +139,7 @@ def _pin(space: Space, pinned: Mapping[str, Sequence[str]], centres: Rows) -> La
     return np.where(labels == NONE, NONE, owners[labels])
 
 
-def _examples(
-    space: Space, group: Labels, most: int, language: str | None, names: set[str]
-) -> tuple[str, ...]:
+def _examples(space: Space, group: Labels, most: int, names: set[str]) -> tuple[str, ...]:
     """The clearest central phrase that is not among `names`, and then others that cover the issue."""
     centre = unit(space.rows[group].sum(0))
     central = group[np.argsort(-space.rows[group] @ centre, kind="stable")]
@@ -169,7 +157,7 @@ def _examples(
     brands = ({*words(phrase)} - {*space.unbranded(phrase)} - load_vectors().subjects for phrase in phrases)
     scores -= [0.2 * bool(own) for own in brands]
     ranked = np.argsort(-scores, kind="stable").tolist()
-    native = (at for at in ranked if language_of(space.points[sources[phrases[at]]]) == language)
+    native = (at for at in ranked if language_of(space.points[sources[phrases[at]]]) == space.language)
     picked = [next(native, ranked[0])]
 
     fit = [at for at in ranked if is_plain(phrases[at]) and length(phrases[at]) <= 10]
