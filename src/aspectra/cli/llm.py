@@ -90,15 +90,10 @@ def _account(analyzer: "LlmAnalyzer", *, ended_well: bool) -> None:
     usage, answers = analyzer.usage, analyzer.answers
     if usage.requests or usage.reused:
         tokens = f"{usage.input_tokens:,} tokens in and {usage.output_tokens:,} out"
-        notice(
-            f"{analyzer.name}: {counted(usage.requests, 'request')}, "
-            + (
-                tokens
-                if usage.input_tokens or not usage.requests
-                else "with no count of tokens from the server"
-            )
-            + (f"; {counted(usage.reused, 'answer')} reused." if usage.reused else ".")
-        )
+        if usage.requests and not usage.input_tokens:
+            tokens = "with no count of tokens from the server"
+        reused = f"; {counted(usage.reused, 'answer')} reused" if usage.reused else ""
+        notice(f"{analyzer.name}: {counted(usage.requests, 'request')}, {tokens}{reused}.")
     if usage.dropped:
         notice(f"Dropped {counted(usage.dropped, 'mention')} that the LLM did not take from the text.")
     if answers and answers.answered and (answers.failed or not ended_well):

@@ -78,9 +78,7 @@ def flattened(record: Mapping[str, Any], prefix: str = "", depth: int = 20) -> I
     for key, value in record.items():
         if isinstance(value, dict) and value and depth:
             yield from flattened(value, f"{prefix}{key}.", depth - 1)
-        elif prefix and key == next(
-            wrapper for wrapper in (*_WRAPPERS, None) if wrapper in record or not wrapper
-        ):
+        elif prefix and key == next((wrapper for wrapper in _WRAPPERS if wrapper in record), None):
             yield prefix[:-1], value
         else:
             yield prefix + key, value

@@ -123,9 +123,8 @@ def _pin(space: Space, pinned: Mapping[str, Sequence[str]], centres: Rows) -> La
     for _ in range(_ROUNDS):
         rivals = others[nearest(others, anchors)[1] < _SAME_ISSUE]
         # A broad description is near to many points, and would take those of narrower ones.
-        pulls = np.sort(space.rows[:_SAMPLE] @ anchors.T, 0)[-3 - min(_SAMPLE, len(space.rows)) // 40 :].mean(
-            0
-        )
+        closest = 3 + min(_SAMPLE, len(space.rows)) // 40
+        pulls = np.sort(space.rows[:_SAMPLE] @ anchors.T, 0)[-closest:].mean(0)
         handicaps = _BREADTH * (pulls - pulls[described].mean()) * described if described.any() else 0
         labels, cosines = nearest(space.rows, anchors, handicaps)
         ahead = nearest(space.rows, rivals)[1] - cosines

@@ -143,34 +143,20 @@ def product_rank(name: str, cells: Sequence[str]) -> int | None:
         if group[0] in ("location", "site") and not product and _share(cells, re.compile(r"\d").search) > 0.2:
             return None
         if product or _GROUP.fullmatch(words.removesuffix(" name")):
-            return (
-                2
-                if "name" in words and group[0] == "location"
-                else 3
-                if group[0] in ("class", "category")
-                else 4
-            )
+            if "name" in words and group[0] == "location":
+                return 2
+            return 3 if group[0] in ("class", "category") else 4
     if product:
-        return (
-            0
-            if re.fullmatch(r"product( name| title)?", words)
-            else 2
-            if "brand" in words or is_question(name)
-            else 1
-        )
+        if re.fullmatch(r"product( name| title)?", words):
+            return 0
+        return 2 if "brand" in words or is_question(name) else 1
     if TITLE.fullmatch(words):
         return 2 if _share(cells, lambda cell: len(cell) > 4) > 0.5 else None  # Not Mr and Mrs.
     people = _DOER.search(words) or _share(cells, _may_be_a_person) > 0.5
     other = any(pattern.search(words) for pattern in (_NO_GROUP, _RATING, _APPROVAL))
     plain = not (people or other or is_question(name) or _share(cells, is_date) > 0.5)
-    return (
-        BY_VALUES
-        if plain
-        and 2 * distinct <= len(cells)
-        and distinct <= 50
-        and _share(cells, lambda c: word_count(c) < 5) == 1
-        else None
-    )
+    few = 2 * distinct <= len(cells) and distinct <= 50
+    return BY_VALUES if plain and few and _share(cells, lambda cell: word_count(cell) < 5) == 1 else None
 
 
 def _may_be_a_person(cell: str) -> bool:

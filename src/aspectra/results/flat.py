@@ -83,14 +83,7 @@ def flatten(records: Iterable[Record], columns: Mapping[str, type]) -> Iterator[
         }
         for own in [_mention_cells(mention, record) for mention in document.mentions] or [{}]:
             cells = shared | own
-            yield [
-                None
-                if (value := cells.get(name)) is None
-                else cell_text(value)
-                if kind is str
-                else kind(value)
-                for name, kind in columns.items()
-            ]
+            yield [_typed(cells.get(name), kind) for name, kind in columns.items()]
 
 
 def unflatten(rows: Sequence[Mapping[str, Any]]) -> Record:
@@ -121,6 +114,12 @@ def unflatten(rows: Sequence[Mapping[str, Any]]) -> Record:
     parts = tuple(map(Part.from_dict, json.loads(first.get("parts") or "[]")))
     model = cell_text(first.get("model"))
     return Record(document, first["source"], _whole(first["row"]), model, fields, parts).checked()
+
+
+def _typed(value: object, kind: type) -> Any:
+    if value is None:
+        return None
+    return cell_text(value) if kind is str else kind(value)
 
 
 def _whole(cell: object) -> int:

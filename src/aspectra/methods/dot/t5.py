@@ -164,9 +164,8 @@ class Writer(nn.Module):
         return self._heads(packing.pad(attention.k(states))), self._heads(packing.pad(attention.v(states)))
 
     def _attend(self, attention: Any, states: Tensor, cache: Cache, bias: Tensor, packing: Packing) -> Tensor:
-        weights = (self._heads(packing.pad(attention.q(states))) @ cache[0].transpose(2, 3) + bias).softmax(
-            -1
-        )
+        queries = self._heads(packing.pad(attention.q(states)))
+        weights = (queries @ cache[0].transpose(2, 3) + bias).softmax(-1)
         if self.training:
             weights = functional.dropout(weights, attention.dropout)
         read: Tensor = attention.o(packing.pack((weights @ cache[1]).transpose(1, 2).flatten(2)))

@@ -155,12 +155,10 @@ class Endpoint:
                 f"{self.url} does not serve the model '{self.model}' ({answer}). Check the name, and the "
                 "address, which usually ends in /v1."
             )
-        kind = f"The LLM's server answered {answer}."
-        return (
-            ModelError(kind)
-            if status == 402
-            else RowError(kind, outage=status in (408, 429) or status >= 500)
-        )
+        message = f"The LLM's server answered {answer}."
+        if status == 402:
+            return ModelError(message)
+        return RowError(message, outage=status in (408, 429) or status >= 500)
 
     def _quoted(self, said: object) -> str:
         text = str(said).replace(self._key, "[key]") if self._key else str(said)

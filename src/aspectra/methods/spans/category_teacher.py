@@ -136,9 +136,8 @@ def teach(
         if terms := [(at, rows[lesson.term]) for at, lesson in enumerate(batch) if lesson.term in rows]:
             at, own = torch.tensor(terms).unbind(1)
             setting = torch.stack([settings[batch[index].sentence] for index in at.tolist()])
-            near = (_TEACHER_SCALE * functional.normalize(places[own] + setting) @ places[others].T).softmax(
-                1
-            )
+            meanings = functional.normalize(places[own] + setting)
+            near = (_TEACHER_SCALE * meanings @ places[others].T).softmax(1)
             loss += functional.cross_entropy(SCALE * topics[at] @ guesses.T, near)
         loss.backward()
         optimizer.step()

@@ -165,9 +165,8 @@ class PairQuery(nn.Module):
         distance = torch.where(both, distance, 2 * _FAR + 1)
 
         aspect, opinion = vectors.index_select(0, a), vectors.index_select(0, o)
-        query = self.pair(torch.cat([aspect, opinion, aspect * opinion, between], -1)) + self.distance(
-            distance
-        )
+        features = torch.cat([aspect, opinion, aspect * opinion, between], -1)
+        query = self.pair(features) + self.distance(distance)
         wording = means * explicit.unsqueeze(-1)
         return self.norm(query), wording.index_select(0, a) + wording.index_select(0, o)
 
