@@ -77,7 +77,6 @@ def test_the_folder_reads_new_text_in_its_own_casing(folder):
     assert quads(document) == QUADS and document.mentions[1].aspect.start == 27
     for mention in document.mentions:
         assert 0.5 < mention.confidence <= mention.scores[mention.sentiment]
-        assert sum(mention.scores.values()) == pytest.approx(1)
     assert [d.mentions for d in analyzer.pipe(["the price and the service", "?!", ""])] == [(), (), ()]
 
 

@@ -17,6 +17,7 @@ from tokenizers import Tokenizer
 import aspectra
 from aspectra.analyzer import Analyzer
 from aspectra.cli import main
+from aspectra.cli.train import _summarise
 from aspectra.methods.spans.candidates import best_terms, pair_up, reader_inputs
 from aspectra.methods.spans.decoder import SpansSettings
 from aspectra.methods.spans.graphs import graphs
@@ -31,7 +32,7 @@ from aspectra.train.card import card
 from aspectra.train.export import export
 from aspectra.train.graphs import TorchEngine
 from aspectra.train.recipe import read_recipe
-from aspectra.train.saving import replacing
+from aspectra.train.saving import replacing, write_manifest
 from aspectra.train.weights import compact_weights, restore
 from aspectra.types import Coverage
 
@@ -174,8 +175,6 @@ def test_mentions_with_no_aspect_follow_a_style_of_their_own(trained, tmp_path):
 
 
 def test_weights_come_back_from_the_int8_graphs(trained, tmp_path):
-    from aspectra.train.saving import write_manifest
-
     compact = shutil.copytree(trained, tmp_path / "compact")
     (compact / "weights.safetensors").write_bytes(compact_weights(trained))
     write_manifest(compact, read_manifest(trained))
@@ -228,8 +227,6 @@ def test_fine_tuning_on_fifty_aspect_labels_keeps_the_model_whole(tmp_path):
 
 
 def test_a_worse_model_is_called_worse(capsys):
-    from aspectra.cli.train import _summarise
-
     for after, said in ((59.0, True), (61.0, False)):
         _summarise("F1", {"before": 60.0, "float": after, "exported": after})
         assert ("WORSE" in capsys.readouterr().err) is said
