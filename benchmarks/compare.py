@@ -3,7 +3,7 @@
     python benchmarks/compare.py --setfit-python PATH
 
 PATH is the Python of an environment with `setfit`, `transformers<5`, `click` and spaCy's `en_core_web_sm`.
-Allow 20 minutes on two cores, and run nothing else on the machine.
+Run nothing else on the machine.
 
 The pair classifier is timed afresh, but keeps the accuracy of the saved result unless `--retrain` is given:
 its training would take longer than all the rest, and Aspectra has no part in it.
@@ -11,11 +11,10 @@ its training would take longer than all the rest, and Aspectra has no part in it
 
 import argparse
 import json
-import random
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -32,7 +31,6 @@ from aspectra.scoring.systems import given_answers
 from aspectra.types import Corpus, Example, Mention, Sentiment, Span
 
 FEW = 300
-FEEDBACK = 1000
 PAIRS = "roberta-base pairs"
 
 
@@ -115,25 +113,32 @@ def plot(systems: Sequence[dict[str, Any]]) -> None:
         axes[0].figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=2)
 
 
+def measured(
+    setfit: str, retrain: bool, test: Corpus, feedback: Corpus
+) -> Iterator[tuple[str, int, dict[str, Any]]]:
+    """From the table's last row up. The pair classifier is first, so that no save drops its accuracy."""
+    train = training_sentences()
+    yield PAIRS, len(train), pairs(train, test, feedback, retrain)
+    yield "SetFit ABSA", FEW, rival(setfit, "setfit_absa.py", train[:FEW], test, feedback)
+    with tempfile.TemporaryDirectory() as folder:
+        yield "Aspectra", FEW, ours(fine_tuned(train[:FEW], Path(folder))[0], test, feedback)
+    yield "Aspectra", 0, ours(None, test, feedback)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--setfit-python", type=Path, required=True)
     parser.add_argument("--retrain", action="store_true", help="train the pair classifier again")
     arguments = parser.parse_args()
-    setfit, feedback = str(arguments.setfit_python.absolute()), load_corpus("feedback-en", "test")
-    feedback = replace(feedback, examples=tuple(random.Random(0).sample(feedback.examples, FEEDBACK)))
-    train, test = training_sentences(), load_corpus("lap14", "test")
+    setfit = str(arguments.setfit_python.absolute())
+    subprocess.run([setfit, "-c", "import setfit, en_core_web_sm"], check=True)  # To fail now, if at all.
+    feedback, test = load_corpus("feedback-en", "test"), load_corpus("lap14", "test")
     test = replace(test, examples=tuple(example for example in test.examples if example.mentions))
-    with tempfile.TemporaryDirectory() as folder:
-        rows = [
-            ("Aspectra", 0, ours(None, test, feedback)),
-            ("Aspectra", FEW, ours(fine_tuned(train[:FEW], Path(folder))[0], test, feedback)),
-            ("SetFit ABSA", FEW, rival(setfit, "setfit_absa.py", train[:FEW], test, feedback)),
-            (PAIRS, len(train), pairs(train, test, feedback, arguments.retrain)),
-        ]
-    systems = [{"name": name, "trained_on": count, **found} for name, count, found in rows]
-    sizes = {"sentences": len(test.examples), "feedback_sentences": FEEDBACK}
-    save("rivals", {"model": aspectra.load().name, **sizes, "systems": systems})
+    sizes = {"sentences": len(test.examples), "feedback_sentences": len(feedback.examples)}
+    model, systems = aspectra.load().name, []
+    for name, count, found in measured(setfit, arguments.retrain, test, feedback):
+        systems.insert(0, {"name": name, "trained_on": count, **found})
+        save("rivals", {"model": model, **sizes, "systems": systems})
     plot(systems)
 
 
