@@ -1,6 +1,6 @@
-"""A trial of early exit: what a model saves and loses if easy sentences stop at a shallow layer.
+"""A trial of early exit: what the bundled model saves and loses if easy sentences stop at a shallow layer.
 
-    python benchmarks/early_exit.py [FOLDER]
+    python benchmarks/early_exit.py
 
 The model stays frozen. A light head predicts the last layers' states from those at the exit, and the model's
 own heads read them. A gate predicts, from the states at the exit, how many mentions stopping would change.
@@ -8,7 +8,6 @@ Both are fitted on training text, without labels. The dev sentences that the gat
 The work saved counts the products of the encoder's layers, less those of the head.
 """
 
-import argparse
 import random
 from collections.abc import Sequence
 from dataclasses import replace
@@ -33,6 +32,7 @@ from aspectra.train.weights import restore
 
 DATA = "feedback-en"
 SHARES = (0.1, 0.25, 0.5, 1.0)
+FOR_HEAD, FOR_GATE, STEPS = 3000, 1500, 2000
 _TOKENS_A_STEP = 512
 
 
@@ -52,8 +52,8 @@ class Head(nn.Module):
 
 
 class Trial:
-    def __init__(self, model: str | None) -> None:
-        path = folder.find(model)
+    def __init__(self) -> None:
+        path = folder.BUNDLED
         manifest, tokenizer = folder.read_manifest(path), folder.read_tokenizer(path)
         self.network, self.segmenter = restore(path), manifest.segmenter(tokenizer)
         self.analyzer = Analyzer(manifest, tokenizer, TorchEngine(graphs(self.network)))
@@ -73,12 +73,12 @@ class Trial:
                 found[owned[at][0]].append(states)
         return [torch.cat(own) for own in found]
 
-    def fitted_head(self, tokens: Tensor, depth: int, steps: int) -> Head:
+    def fitted_head(self, tokens: Tensor, depth: int) -> Head:
         layers = min(self.network.config.levels, self.layers - depth)
         head = Head(tokens.shape[-1], layers)
         optimizer = torch.optim.AdamW(head.parameters())
-        schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 3e-3, total_steps=steps)
-        for _ in range(steps):
+        schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 3e-3, total_steps=STEPS)
+        for _ in range(STEPS):
             batch = tokens[torch.randint(len(tokens), (_TOKENS_A_STEP,))].float()
             errors = (head(batch[:, depth]) - batch[:, -layers:]).square().mean((0, 2))
             (errors[-1] + 0.1 * errors.mean()).backward()
@@ -127,27 +127,26 @@ def f1_stopping(corpus: Corpus, full: Sequence[Any], stopped: Sequence[Any], row
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("model", nargs="?", help="a folder of a 'spans' model, in place of the bundled one")
-    parser.add_argument("--depths", type=int, nargs="+", help="by default half and two thirds of the layers")
-    parser.add_argument("--sentences", type=int, default=3000, help="for the head; half as many for the gate")
-    parser.add_argument("--steps", type=int, default=2000)
-    parser.add_argument("--dev", type=int, help="sentences of the dev split; all by default")
-    arguments = parser.parse_args()
     torch.manual_seed(0)
     torch.set_num_threads(cores())
-    trial, size = Trial(arguments.model), arguments.sentences
+    trial = Trial()
     train, dev = load_corpus(DATA, "train"), load_corpus(DATA, "dev")
-    drawn = [e for e in random.Random(0).sample(train.examples, size + size // 2) if trial.segmenter(e.text)]
-    for_head, for_gate = (replace(train, examples=tuple(part)) for part in (drawn[:size], drawn[size:]))
-    dev = replace(dev, examples=tuple(e for e in dev.examples[: arguments.dev] if trial.segmenter(e.text)))
+    drawn = [
+        e for e in random.Random(0).sample(train.examples, FOR_HEAD + FOR_GATE) if trial.segmenter(e.text)
+    ]
+    for_head, for_gate = (
+        replace(train, examples=tuple(part)) for part in (drawn[:FOR_HEAD], drawn[FOR_HEAD:])
+    )
+    dev = replace(dev, examples=tuple(e for e in dev.examples if trial.segmenter(e.text)))
 
     tokens, gate_states, states = torch.cat(trial.states(for_head)), trial.states(for_gate), trial.states(dev)
     gate_full, full = found_in(trial.analyzer, for_gate), found_in(trial.analyzer, dev)
     gate_lengths, lengths = (np.array(list(map(len, own))) for own in (gate_states, states))
     whole, runs = f1_stopping(dev, full, full, np.empty(0)), []
-    for depth in arguments.depths or sorted({trial.layers // 2, 2 * trial.layers // 3}):
-        head = trial.fitted_head(tokens, depth, arguments.steps)
+    result = {"model": trial.analyzer.name, "layers": trial.layers, "dev_sentences": len(full)}
+    result |= {"fitted_sentences": FOR_HEAD, "steps": STEPS, "overlap_f1": round(whole, 2), "runs": runs}
+    for depth in sorted({trial.layers // 2, 2 * trial.layers // 3}):
+        head = trial.fitted_head(tokens, depth)
         harm = changes(for_gate, gate_full, trial.stopped(for_gate, head, depth)) / gate_lengths
         gate = RidgeCV(np.logspace(0, 5, 11)).fit(features(gate_states, depth), harm, gate_lengths)
         orders = {
@@ -162,9 +161,7 @@ def main() -> None:
                 rows = order[lengths[order].cumsum() <= share * lengths.sum()]
                 run[name] = round(whole - f1_stopping(dev, full, stopped, rows), 2)
             runs.append(run)
-    result = {"model": trial.analyzer.name, "layers": trial.layers, "dev_sentences": len(full)}
-    fitted = {"fitted_sentences": size, "steps": arguments.steps, "overlap_f1": round(whole, 2)}
-    save("early_exit", result | fitted | {"runs": runs}, "torch")
+        save("early_exit", result, "torch")
 
 
 if __name__ == "__main__":

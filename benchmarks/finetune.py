@@ -6,7 +6,6 @@ Each size is the start of one seeded shuffle of the training sentences that have
 file. Every setting is the command's default. The time is that of the whole command.
 """
 
-import argparse
 import csv
 import random
 import tempfile
@@ -19,6 +18,8 @@ import aspectra
 from aspectra.corpora import load_corpus
 from aspectra.scoring import evaluate
 from aspectra.types import Corpus, Example
+
+SIZES = (50, 200, 500)
 
 
 def write_labels(path: Path, examples: Sequence[Example]) -> None:
@@ -55,17 +56,14 @@ def scores(model: Path | None, test: Corpus) -> dict[str, object]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--sizes", type=int, nargs="+", default=[50, 200, 500, 0], help="0 is all")
-    sizes = parser.parse_args().sizes
     labelled, test = training_sentences(), load_corpus("lap14", "test")
     runs = [{"sentences": 0, "seconds": None, **scores(None, test)}]
-    for size in sizes:
-        chosen = labelled[: size or None]
+    result = {"model": aspectra.load().name, "test_texts": len(test.examples), "runs": runs}
+    for size in SIZES:
         with tempfile.TemporaryDirectory() as folder:
-            model, seconds = fine_tuned(chosen, Path(folder))
-            runs.append({"sentences": len(chosen), "seconds": seconds, **scores(model, test)})
-    save("finetune", {"test_texts": len(test.examples), "runs": runs}, "torch")
+            model, seconds = fine_tuned(labelled[:size], Path(folder))
+            runs.append({"sentences": size, "seconds": seconds, **scores(model, test)})
+        save("finetune", result, "torch")
 
 
 if __name__ == "__main__":

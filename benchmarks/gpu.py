@@ -1,4 +1,4 @@
-"""A model on a GPU, from raw text to results: its speed, and how far it agrees with int8 on the CPU.
+"""The bundled model on a GPU: its speed from raw text to results, and how far it agrees with int8 on the CPU.
 
     python benchmarks/gpu.py
 
@@ -9,7 +9,6 @@ import argparse
 import json
 import time
 from collections.abc import Sequence
-from dataclasses import replace
 
 import torch
 from record import found_in, median_seconds, save
@@ -21,39 +20,31 @@ from aspectra.model.method import find_torch_engine
 from aspectra.scoring import score
 
 REVIEWS, LABELLED = "text-apps-play", "feedback-en"
+MOST_REVIEWS = 6000
 Found = Sequence[Sequence[Mention]]
 
 
-def agreement(one: Found, other: Found) -> dict[str, float]:
+def agreement(one: Found, other: Found) -> float:
     """The F1 of one's mentions against the other's, exact in both spans and the sentiment."""
     first, second = (
-        {(row, m.aspect, m.opinion, m.sentiment): m.confidence for row, own in enumerate(found) for m in own}
+        {(row, m.aspect, m.opinion, m.sentiment) for row, own in enumerate(found) for m in own}
         for found in (one, other)
     )
-    shared = first.keys() & second.keys()
-    return {
-        "same_mentions_f1": round(200 * len(shared) / (len(first) + len(second)), 1),
-        "mean_confidence_change": round(sum(abs(first[at] - second[at]) for at in shared) / len(shared), 4),
-    }
+    return round(200 * len(first & second) / (len(first) + len(second)), 1)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--model", help="a model folder, in place of the bundled model")
     parser.add_argument("--device", default="cuda")
-    parser.add_argument("--reviews", type=int, default=6000)
-    parser.add_argument("--labelled", type=int, default=2000, help="sentences of the dev split to compare on")
-    arguments = parser.parse_args()
-    path = folder.find(arguments.model)
+    arguments, path = parser.parse_args(), folder.BUNDLED
     manifest, tokenizer = folder.read_manifest(path), folder.read_tokenizer(path)
     engine = find_torch_engine(manifest.method)(path, arguments.device)
     analyzer, int8 = Analyzer(manifest, tokenizer, engine), load(path, threads=2)
 
     dev = load_corpus(LABELLED, "dev")
-    dev = replace(dev, examples=dev.examples[:: 1 + len(dev.examples) // arguments.labelled])
     found = {"gpu": found_in(analyzer, dev), "int8": found_in(int8, dev)}
 
-    texts, run, waits = load_texts(REVIEWS)[: arguments.reviews], engine.run, []
+    texts, run, waits = load_texts(REVIEWS)[:MOST_REVIEWS], engine.run, []
 
     def timed_run(*given: object, **options: object) -> object:
         started = time.perf_counter()
@@ -79,7 +70,7 @@ def main() -> None:
         "overlap_f1": {
             name: round(100 * score(dev, own, "overlap", resamples=0).f1, 1) for name, own in found.items()
         },
-        **agreement(*found.values()),
+        "same_mentions_f1": agreement(*found.values()),
     }
     if arguments.device == "cpu":
         print(json.dumps(result, indent=2))

@@ -6,7 +6,6 @@ Requests arrive at seeded random (Poisson) times, whether or not earlier ones we
 real sentence. Latency counts from when a request was due. The client shares the machine with the server.
 """
 
-import argparse
 import asyncio
 import itertools
 import json
@@ -16,10 +15,14 @@ import subprocess
 import time
 import urllib.request
 from collections import Counter
+from collections.abc import AsyncIterator
 from typing import Any
 
 import numpy as np
 from record import PROGRAM, review_sentences, save
+
+SECONDS = 30
+"""At each rate."""
 
 
 class Client:
@@ -78,32 +81,39 @@ async def load(client: Client, phase: str, rate: int, seconds: float) -> dict[st
     }
 
 
-async def phases(client: Client, seconds: float) -> list[dict[str, Any]]:
+async def phases(client: Client) -> AsyncIterator[dict[str, Any]]:
     """Capacity is the highest rate of the ramp that was answered in full, with p99 under a second."""
-    await load(client, "warm-up", 100, 3)
-    runs, capacity = [], 0
+    await load(client, "warm-up", 100, SECONDS / 10)
+    capacity = 0
     for rate in itertools.chain((60,), itertools.count(100, 100)):
-        runs.append(await load(client, "ramp", rate, seconds))
-        if runs[-1]["statuses"].keys() != {"200"} or runs[-1]["p99_ms"] > 1000:
+        yield (run := await load(client, "ramp", rate, SECONDS))
+        if run["statuses"].keys() != {"200"} or run["p99_ms"] > 1000:
             break
         capacity = rate
     if capacity:
-        runs.append(await load(client, "three times capacity", 3 * capacity, 2 * seconds))
-        runs.append(await load(client, "straight after", 100, seconds))
-    return runs
+        yield await load(client, "three times capacity", 3 * capacity, 2 * SECONDS)
+        yield await load(client, "straight after", 100, SECONDS)
+
+
+async def measure(client: Client, model: str) -> None:
+    runs = []
+    async for run in phases(client):
+        runs.append(run)
+        save("serve", {"model": model, "seconds": SECONDS, "runs": runs}, "fastapi", "uvicorn")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--seconds", type=float, default=30, help="at each rate")
-    seconds, texts = parser.parse_args().seconds, review_sentences()
+    texts = review_sentences()
     with subprocess.Popen([PROGRAM, "serve", "--port", "0"], stderr=subprocess.PIPE, text=True) as server:
         try:
-            port = int(server.stderr.readline().rpartition(":")[2])
-            runs = asyncio.run(phases(Client(port, texts), seconds))
+            said = ""
+            while not (serving := re.search(r"Serving (.*) at .*:(\d+)", said)):
+                if not (line := server.stderr.readline()):
+                    raise SystemExit(f"The server did not start: {said}")
+                said += line
+            asyncio.run(measure(Client(int(serving[2]), texts), serving[1]))
         finally:
             server.terminate()
-    save("serve", {"seconds": seconds, "runs": runs}, "fastapi", "uvicorn")
 
 
 if __name__ == "__main__":
