@@ -33,6 +33,7 @@ from aspectra.model.engine import OnnxEngine, session
 from aspectra.model.folder import BUNDLED, read_manifest, read_tokenizer
 from aspectra.results.records import Record
 from aspectra.results.writing import write_results
+from aspectra.text.language import identify
 
 _PRODUCT = "MatMulIntegerToFloat"
 _GROUPS = {
@@ -69,11 +70,13 @@ def stages(texts: Sequence[str], folder: Path) -> dict[str, float]:
     list(analyzer.pipe(texts))
     in_python = time.perf_counter() - started - engine.seconds
     splitting = median_seconds(lambda: list(map(segmenter, texts)), _REPEATS)
+    detecting = median_seconds(lambda: [identify(text, analyzer.languages) for text in texts], _REPEATS)
     return {
         "reading the file": median_seconds(lambda: list(reviews), _REPEATS),
+        "detecting languages": detecting,
         "splitting and tokenising": splitting,
         "graphs": engine.seconds,
-        "batching and decoding": in_python - splitting,
+        "batching and decoding": in_python - splitting - detecting,
         "writing the file": median_seconds(
             lambda: write_results(folder / "out.jsonl", records.copy), _REPEATS
         ),

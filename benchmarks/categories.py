@@ -58,7 +58,8 @@ def main() -> None:
     texts, aspects, gold = zip(*items, strict=True)
     names, analyzer, embed = sorted(set(gold)), aspectra.load(), Embedder()
     asked = (Input(text, None, [aspect]) for text, aspect, _ in items)
-    ours = [document.mentions[0].category for document in analyzer.pipe(asked, categories=names)]
+    # A sentence that is taken for foreign would get no mention.
+    ours = [doc.mentions[0].category for doc in analyzer.pipe(asked, categories=names, language="en")]
     vectors = embed([wording(name) for name in names])
     by_text, by_aspect = embed(texts) @ vectors.T, embed([aspect.text for aspect in aspects]) @ vectors.T
     answers = {
