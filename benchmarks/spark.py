@@ -6,25 +6,22 @@ Spark has an executor process for each core, and reads and writes Parquet. Its t
 Python workers and loading the model, but not starting the cluster.
 """
 
-import argparse
 import os
 import sys
 import tempfile
 import time
-from itertools import islice
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 from pyspark.sql import SparkSession
 from record import cores, save
-from sentencex import segment
+from scale import SETS, real_sentences
 
 import aspectra
 import aspectra.spark
-from aspectra.corpora import load_texts
 
-SETS = ("text-hotels-chicago", "text-opentable", "text-apps-amazon", "text-apps-play")
+SENTENCES = 40_000
 
 
 def on_spark(texts: list[str], folder: Path) -> tuple[float, int]:
@@ -45,16 +42,12 @@ def on_spark(texts: list[str], folder: Path) -> tuple[float, int]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--sentences", type=int, default=100_000)
-    count = parser.parse_args().sentences
-    pieces = (piece.strip() for name in SETS for text in load_texts(name) for piece in segment("en", text))
-    texts = list(islice(dict.fromkeys(filter(None, pieces)), count))
-    started = time.perf_counter()
-    mentions = sum(len(document.mentions) for document in aspectra.load().pipe(texts))
-    runs = {"library": (time.perf_counter() - started, mentions)}
-    with tempfile.TemporaryDirectory() as folder:
-        runs["spark"] = on_spark(texts, Path(folder))
+    texts = real_sentences(SENTENCES)
+    with tempfile.TemporaryDirectory() as folder:  # Spark first, as it is the one that may fail to start.
+        runs = {"spark": on_spark(texts, Path(folder))}
+    started, analyzer = time.perf_counter(), aspectra.load()
+    mentions = sum(len(document.mentions) for document in analyzer.pipe(texts))
+    runs["library"] = time.perf_counter() - started, mentions
     result = {
         name: {
             "seconds": round(seconds, 1),
@@ -64,7 +57,8 @@ def main() -> None:
         for name, (seconds, found) in runs.items()
     }
     words = round(sum(len(text.split()) for text in texts) / len(texts), 1)
-    save("spark", {"sets": SETS, "sentences": len(texts), "words_per_sentence": words, **result}, "pyspark")
+    sizes = {"sets": SETS, "sentences": len(texts), "words_per_sentence": words}
+    save("spark", {"model": analyzer.name, **sizes, **result}, "pyspark")
 
 
 if __name__ == "__main__":

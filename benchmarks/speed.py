@@ -1,38 +1,38 @@
-"""The bundled model's speed and memory on real reviews, beside release 1 and a bare pass of roberta-base.
+"""The bundled model's speed on real reviews, beside release 1, the model before it and a bare roberta-base.
 
-    python benchmarks/speed.py
+    python benchmarks/speed.py [FOLDER...]
 
-It takes about 12 minutes on two cores, or 5 with `--large 0`. Run nothing else on the machine. The earlier
-code and model come from this repository's history. roberta-base gets every advantage: its texts are tokenised
-and sorted beforehand, nothing is decoded, and the best of its batch sizes counts.
+Run nothing else on the machine. The earlier code and model come from this repository's history. roberta-base
+gets every advantage: its texts are tokenised and sorted beforehand, nothing is decoded, and the best of its
+batch sizes counts.
 """
 
 import argparse
-import csv
 import io
-import multiprocessing
 import subprocess
 import sys
 import tarfile
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import Any
 
 from record import cores, found_in, median_seconds, save, timed
-from scale import SETS, write_exports
+from scale import SETS, real_sentences, write_exports
 
 import aspectra
+from aspectra.corpora import load_corpus
+from aspectra.scoring import score
 
 ROOT = Path(__file__).resolve().parents[1]
 RELEASE_1 = "bf717dd"
-LARGER_MODEL = "8df5ee2", "src/aspectra/models/multi-small-1"
+LARGER_MODEL = "69c1df7", "src/aspectra/models/multi-small-2"
 BASELINE = "FacebookAI/roberta-base"
 SENTENCE = "The food was excellent but the service was terrible."
+REVIEWS, SENTENCES, ROUNDS = 1500, 1000, 3
 
 
 def unpacked(commit: str, path: str, folder: Path) -> Path:
@@ -42,56 +42,40 @@ def unpacked(commit: str, path: str, folder: Path) -> Path:
     return folder / path
 
 
-def in_child(work: Callable[..., object], *arguments: object) -> None:
-    """This process must stay small until all memory is measured: see `timed`."""
-    child = multiprocessing.Process(target=work, args=arguments)
-    child.start()
-    child.join()
-    if child.exitcode:
-        raise SystemExit(child.exitcode)
-
-
 def analyze(source: Path, *words: object) -> list[object]:
     return ["/usr/bin/env", f"PYTHONPATH={source}", sys.executable, "-m", "aspectra", "analyze", *words]
 
 
-def from_file(source: Path, export: Path) -> tuple[float, float]:
+def from_file(source: Path, export: Path) -> float:
     results = export.with_suffix(".jsonl")
     results.unlink(missing_ok=True)
-    return timed(*analyze(source, export, "-o", results))
+    return timed(*analyze(source, export, "-o", results))[0]
 
 
-def commands(folder: Path, size: int, rounds: int, large: int) -> dict[str, Any]:
+def cold_start(source: Path) -> float:
+    run = partial(subprocess.run, analyze(source, "--text", SENTENCE), capture_output=True, check=True)
+    return round(median_seconds(run, 2 * ROUNDS - 1), 2)
+
+
+def releases(sources: dict[str, Path], export: Path) -> dict[str, Any]:
     """Fresh processes, from start to exit. The two releases take turns, so that both meet the same noise."""
-    exports = {count: folder / f"reviews-{count}.csv" for count in (size, large) if count}
-    in_child(write_exports, exports)
-    in_child(unpacked, RELEASE_1, "src", folder)
-    sources = {"release_1": folder / "src", "now": ROOT / "src"}
-    cold = {
-        name: median_seconds(
-            partial(subprocess.run, analyze(source, "--text", SENTENCE), capture_output=True, check=True),
-            2 * rounds - 1,
-        )
-        for name, source in sources.items()
-    }
-    turns = [{name: from_file(src, exports[size])[0] for name, src in sources.items()} for _ in range(rounds)]
-    result = {
-        "reviews": size,
+    write_exports({REVIEWS: export})
+    turns = [{name: from_file(source, export) for name, source in sources.items()} for _ in range(ROUNDS)]
+    return {
+        "reviews": REVIEWS,
         "seconds": turns,
         "times_release_1": round(median(turn["release_1"] / turn["now"] for turn in turns), 2),
-        "cold_start_seconds": round(cold["now"], 2),
-        "cold_start_seconds_release_1": round(cold["release_1"], 2),
     }
-    if large:
-        seconds, peak = from_file(sources["now"], exports[large])
-        result["large"] = {"reviews": large, "seconds": seconds, "peak_rss_mb": peak}
-    return result
 
 
-def library(texts: list[str], rounds: int) -> dict[str, Any]:
+def rate(analyzer: aspectra.Analyzer, texts: list[str]) -> float:
+    return round(len(texts) / median_seconds(lambda: list(analyzer.pipe(texts)), ROUNDS), 1)
+
+
+def library(texts: list[str]) -> dict[str, Any]:
     """Sentences a second. Two virtual cores may share one real one: `busy_cores` leaves that out."""
-    analyzer, single = aspectra.load(), aspectra.load(threads=1)
-    seconds = median_seconds(lambda: list(analyzer.pipe(texts)), rounds)
+    analyzer = aspectra.load()
+    on_all_cores = rate(analyzer, texts)
     started, used = time.perf_counter(), time.process_time()
     list(analyzer.pipe(texts))
     busy = (time.process_time() - used) / (time.perf_counter() - started)
@@ -100,9 +84,9 @@ def library(texts: list[str], rounds: int) -> dict[str, Any]:
         "model": analyzer.name,
         "sentences": len(texts),
         "words_per_sentence": round(sum(len(text.split()) for text in texts) / len(texts), 1),
-        "sentences_per_second": round(len(texts) / seconds, 1),
+        "sentences_per_second": on_all_cores,
         "busy_cores": round(busy, 2),
-        "one_thread": round(len(texts) / median_seconds(lambda: list(single.pipe(texts)), rounds), 1),
+        "one_thread": rate(aspectra.load(threads=1), texts),
         "one_call_ms": round(1000 * median_seconds(lambda: list(map(analyzer, few)), 1) / len(few), 2),
     }
 
@@ -134,46 +118,45 @@ def baselines(texts: list[str]) -> Iterator[dict[str, Any]]:
                 started = time.perf_counter()
                 for batch in batches:
                     model(**batch)
-            rate = len(texts) / (time.perf_counter() - started)
-            yield {"precision": precision, "batch": size, "sentences_per_second": round(rate, 1)}
+            speed = len(texts) / (time.perf_counter() - started)
+            yield {"precision": precision, "batch": size, "sentences_per_second": round(speed, 1)}
 
 
-def overlap(larger: Path, most: int | None) -> dict[str, Any]:
-    from aspectra.corpora import load_corpus
-    from aspectra.scoring import score
+def accuracy_and_speed(model: Path | None, texts: list[str]) -> dict[str, Any]:
+    analyzer, test = aspectra.load(model), load_corpus("feedback-en", "test")
+    return {
+        "name": analyzer.name,
+        "overlap_f1": round(100 * score(test, found_in(analyzer, test), "overlap", resamples=0).f1, 1),
+        "sentences_per_second": rate(analyzer, texts),
+    }
 
-    test = load_corpus("feedback-en", "test")
-    test = replace(test, examples=test.examples[:most])
-    found = {"before": found_in(aspectra.load(larger), test), "now": found_in(aspectra.load(), test)}
-    return {name: round(100 * score(test, own, "overlap", resamples=0).f1, 1) for name, own in found.items()}
 
-
-def sentences_of(export: Path, count: int) -> list[str]:
-    from aspectra.text.sentences import sentence_starts
-
-    found = []
-    with export.open(encoding="utf-8", newline="") as file:
-        for text in (row["text"] for row in csv.DictReader(file)):
-            starts = sentence_starts(text, "en")
-            found += (text[start:end].strip() for start, end in zip(starts, [*starts[1:], None], strict=True))
-    return list(filter(None, found))[:count]
+def parts(folder: Path, others: list[Path]) -> Iterator[dict[str, Any]]:
+    """The first has all that the README's table needs."""
+    sources = {"release_1": unpacked(RELEASE_1, "src", folder / "release"), "now": ROOT / "src"}
+    models, texts = [unpacked(*LARGER_MODEL, folder), None, *others], real_sentences(SENTENCES)
+    yield {
+        "cold_start_seconds": cold_start(sources["now"]),
+        "cold_start_seconds_release_1": cold_start(sources["release_1"]),
+        **library(texts),
+    }
+    yield {"baseline": list(baselines(texts))}
+    yield releases(sources, folder / "reviews.csv")
+    yield {"models": [accuracy_and_speed(model, texts) for model in models]}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--reviews", type=int, default=1500, help="for each run beside release 1")
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--large", type=int, default=50_000, help="reviews to measure memory on, or 0")
-    parser.add_argument("--sentences", type=int, default=1000, help="for the library and for roberta-base")
-    parser.add_argument("--scored", type=int, help="test sentences for overlap F1; all by default")
-    arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        result = commands(folder, arguments.reviews, arguments.rounds, arguments.large)
-        texts = sentences_of(folder / f"reviews-{arguments.reviews}.csv", arguments.sentences)
-        result |= library(texts, arguments.rounds) | {"baseline": list(baselines(texts))}
-        result["overlap_f1"] = overlap(unpacked(*LARGER_MODEL, folder), arguments.scored)
-    save("speed", {"sets": SETS, **result}, "torch", "transformers")
+    parser.add_argument(
+        "folders", type=Path, nargs="*", help="more models for the table of accuracy and speed"
+    )
+    others, result = parser.parse_args().folders, {"sets": SETS}
+    for other in others:
+        aspectra.load(other)  # To fail now, and not after minutes.
+    with tempfile.TemporaryDirectory() as folder:
+        for part in parts(Path(folder), others):
+            result |= part
+            save("speed", result, "torch", "transformers")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """The tables of `speed.py`, `gpu.py` and `early_exit.py`."""
 
-from markdown_tables import NOT_RUN, table
+from markdown_tables import table
 from record import load
 
 
@@ -8,7 +8,7 @@ def summary() -> str:
     result = load("speed")
     if "times_release_1" not in result:
         return "Not run."
-    ours, large = result["sentences_per_second"], result.get("large")
+    ours = result["sentences_per_second"]
 
     def lead(*precisions: str) -> str:
         best = max(
@@ -28,19 +28,27 @@ def summary() -> str:
             f"{ours / result['one_thread']:.2f} times as fast, with {result['busy_cores']:.2f} busy",
         ),
         (
-            "overlap F1 on `feedback-en`",
-            "{now:.1f}; the model of 10 layers before it: {before:.1f}".format(**result["overlap_f1"]),
-        ),
-        (
-            f"`analyze` on {large['reviews']:,} reviews" if large else "`analyze` on a large file",
-            f"{large['seconds']:.0f} s, {large['peak_rss_mb']:.0f} MB at the peak" if large else NOT_RUN,
-        ),
-        (
             "a cold `--text`",
             "{cold_start_seconds:.2f} s; release 1: {cold_start_seconds_release_1:.2f} s".format(**result),
         ),
     ]
     return table(("in one run", "result"), rows)
+
+
+def models() -> str:
+    found = load("speed").get("models", ())
+    rows = (
+        (
+            f"`{own['name']}`",
+            own["overlap_f1"],
+            found[0]["overlap_f1"] - own["overlap_f1"],
+            round(own["sentences_per_second"]),
+        )
+        for own in found
+    )
+    return table(
+        ("model", "overlap F1 on `feedback-en`", "lost against the first", "sentences a second"), rows
+    )
 
 
 def gpu() -> str:

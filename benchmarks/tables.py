@@ -10,7 +10,7 @@ import importlib
 import re
 from pathlib import Path
 
-from markdown_tables import ranged, table
+from markdown_tables import NOT_RUN, ranged, table
 from record import RESULTS, load
 
 ROOT = Path(__file__).parents[1]
@@ -127,7 +127,7 @@ def speed() -> str:
         (f"a call for each sentence, {result['one_call_ms']:.1f} ms", 1000 / result["one_call_ms"]),
         *(
             (f"roberta-base, {run['precision']}, batches of {run['batch']}", run["sentences_per_second"])
-            for run in result["baseline"]
+            for run in result.get("baseline", ())
         ),
     ]
     header = (f"{result['sentences']:,} sentences of {result['words_per_sentence']} words", "a second")
@@ -181,9 +181,20 @@ def changes() -> str:
 
 
 def scale() -> str:
-    keys = ("reviews", "characters", "seconds", "reviews_per_second", "peak_rss_mb", "page_mb")
-    header = ("reviews", "characters", "seconds", "reviews a second", "peak memory, MB", "page, MB")
-    return table(header, ([run[key] for key in keys] for run in load("scale")["runs"]))
+    columns = {
+        "reviews": "reviews",
+        "characters": "characters",
+        "seconds": "`analyze`, seconds",
+        "reviews_per_second": "reviews a second",
+        "peak_rss_mb": "peak MB",
+        "report_seconds": "`report`, seconds",
+        "report_peak_rss_mb": "peak MB",
+        "regroup_seconds": "regrouping, seconds",
+        "regroup_peak_rss_mb": "peak MB",
+        "page_mb": "page, MB",
+    }
+    rows = ([run.get(key, NOT_RUN) for key in columns] for run in load("scale")["runs"])
+    return table(list(columns.values()), rows)
 
 
 def finetune() -> str:
