@@ -20,12 +20,11 @@ from aspectra.model.items import asks, checked_aspects, checked_text
 from aspectra.model.manifest import Manifest
 from aspectra.model.method import METHODS, find_method, find_served, find_torch_engine
 from aspectra.model.runner import Job, Runner
-from aspectra.text.language import identify, language_code
+from aspectra.text.language import LIKELY_LANGUAGES, identify, language_code
 from aspectra.text.segments import Segment
 from aspectra.types import FOREIGN, MAX_CHARACTERS, Aspect, Document, Input, Mention, Status
 
 Aspects = Aspect | Iterable[Aspect]
-_LIKELY_LANGUAGES = ("en", "de", "es", "fr", "it", "pt", "nl", "ru", "zh")  # Any other needs more evidence.
 
 
 def load(
@@ -180,7 +179,7 @@ class Analyzer:
         return Reading(self, document, segments, batches)
 
     def _stated(self, language: object) -> str | None:
-        return None if language is None else language_code(language, self.languages or _LIKELY_LANGUAGES)
+        return None if language is None else language_code(language, self.languages or LIKELY_LANGUAGES)
 
     def _marked_job(self, item: object, aspects: Sequence[Aspect] | None, language: str | None) -> Job:
         text, identifier, own = (
@@ -205,7 +204,7 @@ class Analyzer:
     def _opened(self, item: object, language: str | None) -> tuple[Document, list[Segment]]:
         """A document without mentions, and the segments to read: none in a language that the model lacks."""
         text = checked_text(item, self._max_characters)
-        language = language or identify(text, self.languages or _LIKELY_LANGUAGES)
+        language = language or identify(text, self.languages or LIKELY_LANGUAGES)
         if language and self.languages and language not in self.languages and text.strip():
             warning = (
                 f"{FOREIGN} the text is in '{language}', and the model reads {', '.join(self.languages)}"

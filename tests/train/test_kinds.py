@@ -7,7 +7,8 @@ import pytest
 from rich.console import Console
 
 from aspectra import Document, Kind, Mention, Sentiment, Span
-from aspectra.corpora import Corpus, Coverage, Example
+from aspectra.corpora import Corpus, Coverage, Example, load_corpus
+from aspectra.labels.export import write_corpus
 from aspectra.methods.spans.training import SpansRun
 from aspectra.results.records import Record
 from aspectra.results.writing import write_results
@@ -67,15 +68,18 @@ def test_the_card_credits_the_model_that_wrote_a_file_of_labels(recipe_file, exa
     )
     path.write_bytes(path.read_bytes().replace(b"negative", b"negtive", 1))
     (tmp_path / "cars.csv").write_text("text,aspect,sentiment,model\nGood seats,seats,positive,Golf\n")
+    write_corpus(load_corpus(str(tmp_path / "cars.csv")), tmp_path / f"converted.{suffix}")
     sources = [
         {"data": str(path)},
         {"data": "other.csv", "labelled_by": "our support team"},
         {"data": str(tmp_path / "cars.csv")},
+        {"data": str(tmp_path / f"converted.{suffix}")},
     ]
     credited = started(recipe_file, examples, sources=sources).credited_sources()
     assert [entry.get("credit") for entry in credited] == [
         "model-labelled by llm:big",
         "our support team",
+        None,
         None,
     ]
 

@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 from aspectra.atomic import atomic_path
 from aspectra.errors import InputError
 from aspectra.labels.formats import NULL, SEPARATOR
-from aspectra.labels.label_table import WITHOUT_KINDS
+from aspectra.labels.label_table import WITH_KINDS, WITHOUT_KINDS
 from aspectra.results.records import Record
 from aspectra.results.replacing import check_replaceable
 from aspectra.results.writing import write_results
@@ -52,7 +52,7 @@ def write_corpus(corpus: Corpus, path: Path, format: str | None = None) -> list[
 
 
 def _records(corpus: Corpus) -> Iterator[Record]:
-    model = "labels" if corpus.coverage.kinds else WITHOUT_KINDS
+    model = WITH_KINDS if corpus.coverage.kinds else WITHOUT_KINDS
     for row, example in enumerate(corpus.examples, 1):
         yield Record(Document(example.text, example.mentions, example.id), corpus.name, row, model)
 

@@ -29,7 +29,7 @@ ROLES = {
     "id": ("id",),
 }
 _LISTS = ("mentions", "aspects", "aspect terms", "labels", "opinions", "triplets", "quads")
-WITHOUT_KINDS = "labels without kinds"
+WITH_KINDS, WITHOUT_KINDS = "labels", "labels without kinds"
 """Stands as the model in results converted from such labels, since results always have the column."""
 
 Cells = Mapping[str, Any]

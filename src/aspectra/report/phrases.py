@@ -9,13 +9,12 @@ import numpy as np
 import regex
 
 from aspectra.model.vectors import Rows, load_vectors, words
-from aspectra.text.language import identify
+from aspectra.text.language import LIKELY_LANGUAGES, identify
 from aspectra.text.markup import plain
 from aspectra.text.quotes import with_quotes
 from aspectra.text.words import WORD
 from aspectra.types import Kind, Mention, Span
 
-LANGUAGES = ("en", "de", "es", "fr", "it", "pt", "nl", "ru", "zh")
 GENERAL = "general"
 """The category of a judgement on the whole thing."""
 _REACH = 120
@@ -133,7 +132,7 @@ def _pairs(phrase: str) -> list[tuple[str, str]]:
 
 
 def language_of(point: Point) -> str | None:
-    return point.language or identify(point.text, LANGUAGES)
+    return point.language or identify(point.text, LIKELY_LANGUAGES)
 
 
 def _as_a_whole(uses: int) -> float:

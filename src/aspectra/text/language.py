@@ -17,6 +17,8 @@ from aspectra.errors import InputError, ModelError
 from aspectra.text.markup import plain
 
 Scores = NDArray[np.float32]
+LIKELY_LANGUAGES = ("en", "de", "es", "fr", "it", "pt", "nl", "ru", "zh")
+"""What is expected where no model says."""
 
 # These are in the identifier's log-likelihoods.
 _VOTE = 6.0  # The most that one word in Latin letters counts against a language.

@@ -18,6 +18,7 @@ from aspectra.analyzer import Analyzer
 from aspectra.corpora import BENCHMARKS, load_corpus
 from aspectra.errors import InputError
 from aspectra.inputs.rows import cell_text
+from aspectra.labels.label_table import WITH_KINDS, WITHOUT_KINDS
 from aspectra.model.engine import Engine, OnnxEngine
 from aspectra.model.folder import TOKENIZER
 from aspectra.model.manifest import FORMAT, GRAPHS, Manifest
@@ -215,7 +216,7 @@ def _models_behind(path: str) -> list[str]:
             models = {cell_text(row.cells.get("model")) for row in rows if "schema" in row.cells}
     except InputError:  # It is no results file.
         return []
-    return sorted(models - {"", "labels"})
+    return sorted(models - {"", WITH_KINDS, WITHOUT_KINDS})
 
 
 def rounded(scores: Scores) -> Scores:
