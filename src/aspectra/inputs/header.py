@@ -53,7 +53,7 @@ def find_header(rows: Rows, options: ReadOptions) -> int | None:
         return options.header_row - 1 if 0 < options.header_row <= len(rows) else None
     width = usual_width(rows)
     usual_size = median_low([size for row in rows if (size := _size(row))] or [0])
-    ranked = []
+    ranked: list[tuple[int, int, int]] = []
     fullest = 0
     for index, row in enumerate(rows[:_HEADER_WITHIN]):
         size = _size(row)

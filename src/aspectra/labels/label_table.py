@@ -103,9 +103,9 @@ def read_entries(
             doubts[key] = "The analysis of this text failed."
         elif "schema" in row.cells and cell_text(row.cells.get("warnings")).strip("[]"):
             doubts[key] = "It has a warning and no mention, so it may not have been read."
-    for key, doubt in doubts.items():
-        if not entries[key].drafts:  # Any row of the text may have been given a mention.
-            entries[key].record.note(NEVER_LABELLED, doubt)
+    for doubted, doubt in doubts.items():
+        if not entries[doubted].drafts:  # Any row of the text may have been given a mention.
+            entries[doubted].record.note(NEVER_LABELLED, doubt)
     return list(entries.values())
 
 
