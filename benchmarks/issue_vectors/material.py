@@ -29,6 +29,7 @@ from aspectra.text.words import WORD
 from aspectra.train.leaks import HeldOut
 from issue_vectors.pieces import START, tokenizer_of, translations, vocabulary
 from issue_vectors.teacher import CLAUSE, LONE_WORD, MOST_WORDS, NAME, TEACHER
+from issue_vectors.written import written_issues
 
 LANGUAGES = ("en", "de", "es", "fr", "it", "pt", "nl", "ru", "zh")
 PARALLEL = ("coursera", "food", "hotel", "laptop", "phone", "sight")
@@ -106,6 +107,9 @@ class Item(NamedTuple):
     original: int | None = None
     chance: float = 0.5
     """How often an item without a label is drawn."""
+    trade: int = -1
+    """The number of the trade that it was written for."""
+    describes: bool = False
 
 
 def labelled() -> Iterator[Item]:
@@ -119,6 +123,19 @@ def labelled() -> Iterator[Item]:
                 text = " ".join(span.text for span in (m.quote, m.aspect, m.opinion) if span)
                 tuning = source in _TUNED_SETS or bool(_TUNED.search(f"{example.text} {issue}"))
                 yield Item(words(text), language, CLAUSE, issue or EMPTY, m.sentiment, tuning)
+
+
+def written() -> Iterator[Item]:
+    """Each issue's name with its description, and then what customers might say."""
+    trades: dict[str, int] = {}
+    for issue in written_issues():
+        trade, described = trades.setdefault(issue.trade, len(trades)), f"{issue.name} {issue.description}"
+        for at, (language, text) in enumerate(
+            () if _TESTED.search(described) else [("en", described), *issue.clauses]
+        ):
+            if not _TESTED.search(text):
+                label = issue.name.lower(), issue.sentiment, bool(_TUNED.search(f"{text} {described}"))
+                yield Item(words(text), language, CLAUSE, *label, trade=trade, describes=not at)
 
 
 def names_of(items: Sequence[Item]) -> list[Item]:
@@ -165,8 +182,8 @@ def unlabelled(held_out: HeldOut) -> Iterator[Item]:
     for name, most in UNLABELLED.items():
         texts = [text for text in raw_texts(name, BENCHMARKS[name].splits[0]) if text.strip() not in coded]
         yield from (Item(own, tuning=name in _TUNED_SETS) for own in clauses(texts, most, held_out))
-    written = [line for file in WRITTEN.glob("en-*.txt") for line in file.read_text("utf-8").splitlines()]
-    for own in clauses(written, 50_000, held_out):
+    lines = [line for file in WRITTEN.glob("en-*.txt") for line in file.read_text("utf-8").splitlines()]
+    for own in clauses(lines, 50_000, held_out):
         yield Item(own, tuning=bool(_TUNED.search(" ".join(own))), chance=1.5)  # These have the most trades.
 
 
@@ -243,7 +260,7 @@ def commonness(counts: dict[str, Counter[str]], tokenizer: Tokenizer) -> np.ndar
 
 def material() -> dict[str, np.ndarray]:
     held_out = HeldOut.test_splits()
-    mentions = list(labelled())
+    mentions = [*labelled(), *written()]
     items = [*names_of(mentions), *mentions, *unlabelled(held_out)]
     add_parallel(items, held_out)
     counts = word_counts(items)
@@ -264,6 +281,8 @@ def material() -> dict[str, np.ndarray]:
             [(i.sentiment == "positive") - (i.sentiment == "negative") for i in items], np.int8
         ),
         "tuning": np.array([item.tuning for item in items]),
+        "trades": np.array([item.trade for item in items], np.int16),
+        "describes": np.array([item.describes for item in items]),
         "back": np.array([at - (item.original or at) for at, item in enumerate(items)], np.int8),
         "chances": np.array(chances_of(items), np.float16),
         "word_pieces": np.array(rows, np.int32),

@@ -36,6 +36,8 @@ class Settings:
     steps: int = 500
     clause: float = 0.4
     """The weight of the encoder's reading of a clause, beside that of its issue's name."""
+    usage: float = 1.0
+    """The weight of an issue's mean clause in what its name stands for."""
 
 
 def where(mask: Tensor) -> Tensor:
@@ -60,7 +62,7 @@ class Material:
         self.originals = torch.arange(len(filled)) - self.back
         self.words = where(self.kinds == LONE_WORD)
 
-        shares = torch.where(self.signs > 0, settings.praise, 1)
+        shares = torch.where((self.signs > 0) & (self.trades < 0), settings.praise, 1)
         shares[(self.kinds == CLAUSE) & (self.issues < 0) & (self.chances < 1)] = settings.unlabelled
         shares[self.originals[self.back > 0]] = 1
         self.told = self.english & (self.lengths > 0) & (torch.rand(len(shares)) < shares)
@@ -107,6 +109,10 @@ class Material:
             True,
         )
         self.originals = torch.cat([self.originals, torch.arange(start, start + count)])
+        self.trades, self.describes = (
+            F.pad(self.trades, (0, count), value=-1),
+            F.pad(self.describes, (0, count)),
+        )
 
     def _read(self, rows: Tensor) -> Tensor:
         """A batch's texts are equally long, so nothing is padded."""
@@ -169,7 +175,11 @@ def targets(material: Material, trial: bool, settings: Settings) -> tuple[Tensor
         readings[own] = F.normalize(readings[own] - readings[own & used].mean(0))
     general = F.normalize(readings @ main_axes(material, readings, used))
     general[0] = torch.eye(WIDTH)[0]
-    names = general[material.issues] * named[:, None]
+    said = where(used & material.told & (material.kinds == CLAUSE) & (material.issues > 0))
+    issues = general[: int(material.issues.max()) + 1]
+    sums = torch.zeros_like(issues).index_add(0, material.issues[said], general[said])
+    counts = torch.bincount(material.issues[said], minlength=len(issues))[:, None]
+    names = F.normalize(issues + settings.usage * sums / (counts + 1))[material.issues] * named[:, None]
     weights = torch.where((material.kinds == CLAUSE) & (material.issues != 0), settings.clause, 0.05)
     # Names and lone words are kept where they were, which holds on to what the labels do not show.
     goals = F.normalize(names + weights[:, None] * general)

@@ -8,6 +8,7 @@ on trades that the vectors never saw.
 """
 
 import argparse
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,11 +19,12 @@ from torch.nn import functional as F
 
 from aspectra.model.vectors import TABLE
 from issue_vectors import teacher
-from issue_vectors.teacher import LONE_WORD, WIDTH, Material, contrast
+from issue_vectors.teacher import LONE_WORD, WIDTH, Material, contrast, where
 
 LEVELS = 6
 """A row is rounded to this many steps on either side of zero, which deflates to 3.5 bits a number."""
 FILTERS, HIDDEN = 128, 512
+_CODED = 160
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,8 @@ class Settings:
     """The weight of the loss on the bare sum of rows, by which a whole review is read."""
     tuned: float = 0.5
     """The share of the tuned meaning in what is saved. The rest is the general one."""
+    codebook: float = 0.1
+    """The weight of telling a written trade's issues apart by their descriptions."""
 
 
 def mixed(rows: Tensor, places: Tensor, weights: Tensor) -> Tensor:
@@ -101,6 +105,20 @@ class Student(nn.Module):
         return bare, F.normalize(bare[:, None] + moves.unflatten(1, (2, WIDTH)), dim=2)
 
 
+def codebooks(material: Material, used: Tensor) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
+    """A trade's descriptions, some of its clauses, and the place of each one's description, without end."""
+    trades = []
+    for trade in material.trades[used & material.describes].unique():
+        own = used & (material.trades == trade)
+        described, said = where(own & material.describes), where(own & ~material.describes)
+        right = material.issues[said, None] == material.issues[described]
+        trades.append((described, said[right.any(1)], right[right.any(1)].float().argmax(1)))
+    while True:
+        described, said, right = trades[torch.randint(len(trades), ())]
+        drawn = torch.randperm(len(said))[:_CODED]
+        yield described, said[drawn], right[drawn]
+
+
 def train(material: Material, used: Tensor, targets: Tensor, settings: Settings) -> Student:
     student = Student(table := Table(material, targets))
     more = 1 + (material.issues >= 0) + (material.kinds == LONE_WORD)
@@ -110,18 +128,27 @@ def train(material: Material, used: Tensor, targets: Tensor, settings: Settings)
         optimiser, lambda at: min((at + 1) / 20, 1 - at / settings.steps)
     )
     squares = torch.zeros(len(table.own))
-    for step, rows in enumerate(drawn.split(settings.batch), 1):
-        texts, goals = material.tokens(rows, material.student), targets[rows].float()
+    for step, (rows, coded) in enumerate(
+        zip(drawn.split(settings.batch), codebooks(material, used), strict=False), 1
+    ):
+        described, said, right = coded
+        texts, goals = (
+            material.tokens(torch.cat([rows, described, said]), material.student),
+            targets[rows].float(),
+        )
         dropped = (torch.rand(texts.shape) < settings.dropout) & (texts[:, 3:4] > 0)
         tokens, places = F.pad(texts * ~dropped, (1, 1)).unique(return_inverse=True)
         own = table.own[tokens].requires_grad_()
         bare, meanings = student(places, table(tokens, own))
-        both = F.normalize(goals.sum(1))
+        meanings, trade = meanings[: len(rows)], F.normalize(meanings[len(rows) :].sum(1))
+        codes, points = F.normalize(trade - trade.mean(0) / 2).split([len(described), len(said)])
+        both, bare = F.normalize(goals.sum(1)), bare[: len(rows)]
         fits = (meanings * goals).sum(2).mean(), (bare * both).sum(1).mean()
         loss = (
             0.15 * contrast(F.normalize(meanings.sum(1)), both, both[:384])
             - fits[0]
             - settings.bare * fits[1]
+            + settings.codebook * F.cross_entropy(12 * points @ codes.T, right)
         )
         optimiser.zero_grad()
         loss.backward()
