@@ -70,14 +70,12 @@ def test_the_named_columns_are_drawn_from(columns, text):
     assert [row["text"] for row in rows_of("out.jsonl")] == [text]
 
 
-@pytest.mark.parametrize(
-    ("more", "code"), [({"rating": 1}, 0), ({"date": "2025-01-01"}, 2), ({"schema": 2, "mentions": []}, 2)]
-)
-def test_it_replaces_a_sample_but_no_export_or_results(more, code):
+@pytest.mark.parametrize("more", [{"rating": 1}, {"date": "2025-01-01"}, {"schema": 2, "mentions": []}])
+def test_it_replaces_no_reviews_or_results(more):
     row = {"id": "a", "text": "The tea was cold.", **more}
     Path("out.jsonl").write_text(json.dumps(row))
-    assert run("export.csv", "--size", 2, "-o", "out.jsonl").exit_code == code
-    assert (rows_of("out.jsonl") == [row]) == bool(code)
+    assert run("export.csv", "--size", 2, "-o", "out.jsonl").exit_code == 2
+    assert rows_of("out.jsonl") == [row]
 
 
 def test_near_copies_get_less_than_their_share():

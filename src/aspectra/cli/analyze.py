@@ -96,7 +96,7 @@ def analyze(inputs: tuple[str, ...], texts: tuple[str, ...], output: str | None,
     elif inventory is None and output is not None:
         check_piped(output)
     elif output is not None:
-        check_replaceable(output, by_table=False)
+        check_replaceable(output, results_too=True)
     if report is not None and inventory is not None:
         report.check_columns((review.source, review.fields) for review in reviews)
     analyzer = load_model(flags)

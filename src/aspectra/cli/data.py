@@ -138,7 +138,7 @@ def sample(
     """
     from aspectra.atomic import check_destination
     from aspectra.inputs.reviews import Reviews
-    from aspectra.labels.sampling import LONGEST, bands, draw, is_sample, set_aside, write_sample
+    from aspectra.labels.sampling import LONGEST, bands, draw, set_aside, write_sample
     from aspectra.report.facets import Columns, FacetReader
     from aspectra.results.replacing import check_replaceable
 
@@ -147,8 +147,7 @@ def sample(
         if Path(path).suffix.lower() != ".jsonl":
             raise InputError(f"A sample is JSON Lines, which keeps each text exact. End {path} in .jsonl.")
         check_destination(path, [*inputs, *paths[:index]])
-        if not is_sample(path):
-            check_replaceable(path, by_table=True)
+        check_replaceable(path, results_too=False)
     reader = FacetReader(Columns(date="none", group="none", rating=flags["rating_column"]))
     reviews = []
     for review in Reviews(inputs, read_options(flags), text_columns=flags["text_column"], notify=notice):

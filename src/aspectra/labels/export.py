@@ -29,7 +29,7 @@ def write_corpus(corpus: Corpus, path: Path, format: str | None = None) -> list[
     if format is None:
         if path.suffix.lower() == ".txt":
             raise InputError(f"Several formats end in .txt. Choose one with --to: {', '.join(_WRITERS)}.")
-        check_replaceable(path, by_table=False)
+        check_replaceable(path, results_too=True)
         return notices + write_results(path, lambda: _records(corpus))
     if format not in _WRITERS:
         raise InputError(f"Cannot write {format!r}. Choose from: {', '.join(_WRITERS)}.")

@@ -8,8 +8,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, zip_longest
 
 from aspectra.atomic import atomic_path
-from aspectra.errors import InputError
-from aspectra.inputs.opening import open_table
 from aspectra.inputs.reviews import Review
 from aspectra.text.markup import plain
 from aspectra.text.words import WORD
@@ -84,15 +82,6 @@ def write_sample(path: str, rated: Iterable[tuple[Review, float]]) -> None:
                 "text": review.text,
             }
             print(json.dumps(row), file=file)
-
-
-def is_sample(path: str) -> bool:
-    """Whether a file holds no more than `write_sample` puts in one."""
-    try:
-        with open_table(path) as table:
-            return set(table.columns) <= {"id", "rating", "text"}
-    except InputError:
-        return False
 
 
 def _words(text: str) -> frozenset[str]:

@@ -65,7 +65,7 @@ class Report:
         if settings.table is not None:
             output_ending(settings.table, TABLES)
             check_destination(settings.table, [*inputs, self._themes.path])
-            check_replaceable(settings.table, by_table=True)
+            check_replaceable(settings.table, results_too=False)
         self._themes.check(inputs)
 
     def check_columns(self, rows: Iterable[tuple[str, Mapping[str, Any]]]) -> None:

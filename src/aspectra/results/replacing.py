@@ -35,10 +35,10 @@ def check_piped(output: str) -> None:
         )
 
 
-def check_replaceable(path: str | os.PathLike[str], *, by_table: bool) -> None:
-    """A slip of the name must cost no export of reviews, and no results if a report's table is written."""
+def check_replaceable(path: str | os.PathLike[str], *, results_too: bool) -> None:
+    """A slip of the name must cost no export of reviews, and results only where `results_too` may go."""
     held = _held_in(Path(path)) if Path(path).exists() else None
-    if held and (by_table or held != "results"):
+    if held and not (results_too and held == "results"):
         raise InputError(f"Writing {path} would replace the {held} in it. Choose another name, or remove it.")
 
 
