@@ -280,6 +280,8 @@ def test_dates_are_found_among_more_placeholders(saved):
             (0, 10),
         ),
         ("subratings/0/value,rating", ["1,4", "2,5"], [4, 5], (1, 5)),
+        ("rating", [1, 4, 7] * 10, [1, 4, 7] * 10, (1, 7)),
+        ("rating", [1, 4, 7], [1, 4, 7], (1, 10)),
     ],
 )
 def test_the_main_rating_in_numbers_or_words(saved, header, rows, ratings, scale):

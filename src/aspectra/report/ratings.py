@@ -28,7 +28,7 @@ _STEPS = tuple(
         ),
     )
 )
-_STARS, _SMALL_SCALE = 5, 10
+_STARS, _LIKERT, _SMALL_SCALE = 5, 7, 10
 _MOST = 0.8
 _TELLING = 30
 
@@ -81,8 +81,10 @@ def read_ratings(
         bare &= np.isfinite(ratings)
         for file in np.unique(files[bare]):
             part = bare & (files == file)
-            highest = ratings[part if part.sum() >= _TELLING else bare].max()
-            usual = (*[1] * bool(ratings[bare].min() < 1), *np.unique(tops[stated]), 5, 10, 100)
+            seen = ratings[part if part.sum() >= _TELLING else bare]
+            highest, likert = seen.max(), len(seen) >= _TELLING and (seen.min(), seen.max()) == (1, _LIKERT)
+            usual = (*[1] * bool(ratings[bare].min() < 1), *np.unique(tops[stated]), 5)
+            usual += (*[_LIKERT] * likert, 10, 100)
             tops[part] = next((top for top in usual if highest <= top), highest)
     given = np.isfinite(ratings)
     scales = Counter(tops[given].tolist())
