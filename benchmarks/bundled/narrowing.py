@@ -83,7 +83,7 @@ def main() -> None:
     with replacing(asked.output) as folder:
         for name, content in (files | dict(export(graphs(network), None))).items():
             (folder / name).write_bytes(content)
-        write_manifest(folder, replace(manifest, name=asked.output.name))
+        write_manifest(folder, replace(manifest, name=f"a cut-down {manifest.name}"))
 
 
 if __name__ == "__main__":

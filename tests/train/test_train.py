@@ -318,6 +318,13 @@ def test_the_card_lists_a_set_once_however_many_stages_read_it():
     assert "--- |\n| a | 1,200 |  | not recorded |\n| b | 7 |  | not recorded |\n\n" in written
 
 
+@pytest.mark.parametrize(("base", "said"), [("bert", "bert"), ("small-1", "small-1, which began as bert")])
+def test_the_card_names_the_pretrained_backbone(base, said):
+    manifest = read_manifest(BUNDLED)
+    record = {**manifest.training, "base": base, "backbone": "bert"}
+    assert f"trained from {said}. " in card(replace(manifest, training=record))
+
+
 def test_training_names_its_extra(monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "accelerate", None)
     result = run("lap14", "-o", tmp_path / "out")

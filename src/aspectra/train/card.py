@@ -29,10 +29,11 @@ def card(manifest: Manifest) -> str:
     does = f"predicts {', '.join(predicts)} and sentiments"
     if not find_method(manifest.method).decoder.finds_aspects:
         does = "gives the sentiment of given aspects"
+    origin = ", which began as ".join(dict.fromkeys(filter(None, map(record.get, ("base", "backbone")))))
     sections = [
         f"---\nlibrary_name: aspectra\nlanguage: {json.dumps(manifest.languages)}\n---",
         f"# {_text(manifest.name)}",
-        f"An Aspectra model of the `{manifest.method}` method, trained from {_text(record['base'])}. "
+        f"An Aspectra model of the `{manifest.method}` method, trained from {_text(origin)}. "
         f"It {does}. Load this folder with `aspectra.load(folder)` or `--model`.",
     ]
     if manifest.categories:

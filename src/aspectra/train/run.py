@@ -177,10 +177,12 @@ class Run(ABC, Generic[R, N]):
             published = self.corpora.published
             fitted = self.judge(self.manifest, engine, published) if self.recipe.harmonise else exported
             calibration = fitted.calibration(exported.threshold)
+        begun = self.start.manifest
         record = {
-            "base": self.start.manifest.name,
+            "base": begun.name,
+            "backbone": begun.training.get("backbone") if self.start.folder else begun.name,
             "recipe": _without_paths(asdict(self.recipe)),
-            "data": [*self.start.manifest.training.get("data", ()), *self.credited_sources()],
+            "data": [*begun.training.get("data", ()), *self.credited_sources()],
             **self.record,
             "measure": self.MEASURE,
             "dev": {stage: rounded(found) for stage, found in scores.items()},
