@@ -36,7 +36,7 @@ class Settings:
     dropout: float = 0.07
     bare: float = 0.5
     """The weight of the loss on the bare sum of rows, by which a whole review is read."""
-    tuned: float = 0.5
+    tuned: float = 0.8
     """The share of the tuned meaning in what is saved. The rest is the general one."""
     codebook: float = 0.1
     """The weight of telling a written trade's issues apart by their descriptions."""

@@ -118,12 +118,21 @@ def test_the_bundled_model_is_small_and_holds_no_pickle():
 
 
 def test_the_bundled_model_keeps_the_data_rule():
-    stages = [read_recipe(RECIPES / f"multi-{stage}.toml", {}) for stage in ("warmup", "middle", "small")]
-    trained = [source.data for recipe in stages for source in recipe.sources]
-    record = read_manifest(BUNDLED).training
-    assert [(entry["data"], entry["credit"]) for entry in record["data"]] == [
-        (f"{name}/train", BENCHMARKS[name].credit) for name in trained
-    ]
+    names = "warmup", "middle", "small", "student"
+    stages = [read_recipe(RECIPES / f"multi-{name}.toml", {}) for name in names]
+    sources = [source for recipe in stages for source in recipe.sources]
+    record, trained = read_manifest(BUNDLED).training, []
+    for source, entry in zip(sources, record["data"], strict=True):
+        if source.data in BENCHMARKS:
+            assert (entry["data"], entry["credit"]) == (
+                f"{source.data}/train",
+                BENCHMARKS[source.data].credit,
+            )
+        else:
+            assert "model-labelled" in entry["credit"]
+        trained += (name for name in entry["data"].removesuffix("/train").split(", ") if name in BENCHMARKS)
+    assert {"feedback-en", "text-delivery-apps"} <= set(trained)
+    assert not {"text-insurance", "text-insurance-fr", "text-meal-delivery", "fsa-hard-laptop"} & set(trained)
     assert record["recipe"]["exclude_test_sentences"]
     chosen_on = [name for recipe in stages for name in recipe.selection.dev]
     assert not any(BENCHMARKS[name].restricted or name == "dmaste-toy" for name in (*trained, *chosen_on))

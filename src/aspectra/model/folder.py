@@ -17,7 +17,7 @@ from aspectra.model.method import METHODS, find_method
 from aspectra.text.language import bare_code
 from aspectra.types import SENTIMENTS
 
-BUNDLED = Path(__file__).parent.parent / "models" / "multi-small-2"
+BUNDLED = Path(__file__).parent.parent / "models" / "multi-small-3"
 MANIFEST, TOKENIZER = "model.json", "tokenizer.json"
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*(?:@\w[\w./-]*)?")
 
