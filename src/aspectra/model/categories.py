@@ -20,7 +20,7 @@ Entries = Sequence[tuple[str, str]]
 
 SCALE = 16.0
 """What turns the cosine of a topic and a name into a logit."""
-_FITS_NAME, _FITS_DESCRIPTION = 0.17, 0.36
+_FITS_NAME, _FITS_DESCRIPTION = 0.14, 0.36
 """The least score of a category that fits. A sentence is nearer to anything than a few words are."""
 _OWN = 0.5
 """The weight of the model's broad category, beside the mention's words."""
