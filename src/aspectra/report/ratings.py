@@ -82,9 +82,10 @@ def read_ratings(
         for file in np.unique(files[bare]):
             part = bare & (files == file)
             seen = ratings[part if part.sum() >= _TELLING else bare]
-            highest, likert = seen.max(), len(seen) >= _TELLING and (seen.min(), seen.max()) == (1, _LIKERT)
-            usual = (*[1] * bool(ratings[bare].min() < 1), *np.unique(tops[stated]), 5)
-            usual += (*[_LIKERT] * likert, 10, 100)
+            highest = seen.max()
+            likert = len(seen) >= _TELLING and seen.min() == 1 and highest == _LIKERT
+            middle = _LIKERT if likert else _SMALL_SCALE
+            usual = (*[1] * bool(ratings[bare].min() < 1), *np.unique(tops[stated]), _STARS, middle, 100)
             tops[part] = next((top for top in usual if highest <= top), highest)
     given = np.isfinite(ratings)
     scales = Counter(tops[given].tolist())

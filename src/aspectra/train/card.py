@@ -29,7 +29,9 @@ def card(manifest: Manifest) -> str:
     does = f"predicts {', '.join(predicts)} and sentiments"
     if not find_method(manifest.method).decoder.finds_aspects:
         does = "gives the sentiment of given aspects"
-    origin = ", which began as ".join(dict.fromkeys(filter(None, map(record.get, ("base", "backbone")))))
+    origin = record["base"]
+    if record.get("backbone") not in (None, origin):
+        origin += f", which began as {record['backbone']}"
     sections = [
         f"---\nlibrary_name: aspectra\nlanguage: {json.dumps(manifest.languages)}\n---",
         f"# {_text(manifest.name)}",
