@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aspectra import InputError, ModelError
-from aspectra.text.language import _identifier, identify, language_code
+from aspectra.text.language import _unpacked, identify, language_code
 
 NINE = ("en", "de", "es", "fr", "it", "pt", "nl", "ru", "zh")
 ENGLISH = ("en",)
@@ -153,7 +153,7 @@ def test_a_stated_language_may_be_unread_or_known_to_the_model_alone():
 def test_without_a_temporary_folder_the_error_names_the_fix(tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "missing"))
     with pytest.raises(ModelError, match="TMPDIR"):
-        _identifier.__wrapped__()
+        _unpacked.__wrapped__()
 
 
 def test_only_a_text_in_a_language_that_the_model_lacks_is_foreign(analyzer):

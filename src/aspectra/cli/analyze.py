@@ -20,6 +20,7 @@ from aspectra.inputs.reviews import Inventory, Review, Reviews, review_of
 from aspectra.inputs.rows import Row
 from aspectra.results.replacing import check_piped, check_preview, check_replaceable, mark_report
 from aspectra.results.writing import output_ending
+from aspectra.text.language import unpack_identifier_early
 from aspectra.types import Meaning
 
 
@@ -68,6 +69,8 @@ def analyze(inputs: tuple[str, ...], texts: tuple[str, ...], output: str | None,
       aspectra analyze --text "Lovely screen, but the battery is weak."
       aspectra analyze reviews.csv -o results.xlsx --report report.html
     """
+    if flags["language"] is None:
+        unpack_identifier_early()
     from aspectra.cli.run import Analysis, print_lines, stdout_is_terminal, write_journal
 
     output = None if output == "-" else output

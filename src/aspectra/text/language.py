@@ -6,7 +6,9 @@ outweigh a sentence. So each word has a bounded vote, and an unexpected language
 
 import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache, lru_cache
+from threading import Lock, Thread
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,6 +41,7 @@ _WINDOWS, _WINDOW = 6, 150  # A long text is sampled, from its start to its end.
 # Ways to write one language.
 _VARIETIES = {"wuu": "zh", "yue": "zh", "pcm": "en", "ary": "ar", "arz": "ar", "grc": "el", "hbo": "he"}
 _NO_LANGUAGE = "zxx"
+_UNPACKING = Lock()
 
 _ADDRESS = regex.compile(r"(?a)(?:https?://|www\.)[!-~]+|(?<![\w.+-])[\w.+-]*+(?:@[\w.-]+|(?<=\.com)[!-~]*)")
 _DRAWN_OUT = regex.compile(r"(\p{L})\1{2,}")
@@ -71,6 +74,16 @@ def identify(text: str, expected: Sequence[str]) -> str | None:
     if sum(part.size for part in unread) > (1 - _ENOUGH) * sum(part.size for part in parts):
         return unread[0].language
     return next((part.language for part in parts if part.language in expected), None)
+
+
+def unpack_identifier_early() -> None:
+    """It takes most of a second, which a command can spend on other things. Do not fork meanwhile."""
+
+    def unpack() -> None:
+        with suppress(ModelError):  # Its first use raises this again.
+            _identifier()
+
+    Thread(target=unpack, daemon=True).start()
 
 
 def bare_code(language: str) -> str:
@@ -146,10 +159,10 @@ def _vote(word: str) -> Scores:
 
 def _scores(text: str) -> Scores:
     """How far each of `_languages` is behind the likeliest."""
-    best: dict[str, float] = {}
-    for language, score in _identifier().rank(text):
-        best.setdefault(_VARIETIES.get(language, language), score)
-    scores = np.array([best[language] for language in _languages()], np.float32)
+    ranked = dict(_identifier().rank(text))
+    for variety, language in _VARIETIES.items():
+        ranked[language] = max(ranked[language], ranked[variety])
+    scores = np.fromiter(map(ranked.get, _languages()), np.float32)
     scores -= scores.max()
     return scores
 
@@ -168,8 +181,13 @@ def _languages() -> list[str]:
     return [name for name in _identifier().labels if name not in _VARIETIES and name != _NO_LANGUAGE]
 
 
-@cache
 def _identifier() -> Any:
+    with _UNPACKING:
+        return _unpacked()
+
+
+@cache
+def _unpacked() -> Any:
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
     try:
