@@ -101,3 +101,20 @@ def test_convert_replaces_its_own_output_but_not_a_users_file(mirrored, tmp_path
     (mine := tmp_path / "mine.csv").write_text(content)
     assert "would replace" in run("convert", "fsqp", "-o", mine).stderr and mine.read_text() == content
     assert [run("convert", mine, "-o", tmp_path / "out.csv").exit_code for _ in range(2)] == [0, 0]
+
+
+@pytest.mark.parametrize(
+    ("name", "to", "content"),
+    [
+        ("out.json", "label-studio", '[{"id": 1, "annotations": [], "data": {"text": "Cold tea."}}]'),
+        ("out.xml", "semeval14-xml", '<?xml version="1.0" encoding="UTF-8"?>\n<reviews></reviews>'),
+        ("out.txt", "hash-quad", "The tea was cold.\n"),
+        ("out.txt", "hash-aste", "5####The tea was cold.\n"),
+    ],
+)
+def test_convert_to_a_research_format_replaces_only_its_own_output(tmp_path, name, to, content):
+    (labels := tmp_path / "labels.csv").write_text("text,aspect,opinion,sentiment\nCold tea.,tea,Cold,neg\n")
+    command = "convert", labels, "-o", tmp_path / name, "--to", to
+    assert [run(*command).exit_code for _ in range(2)] == [0, 0]
+    (tmp_path / name).write_text(content)
+    assert "would replace" in run(*command).stderr and (tmp_path / name).read_text() == content

@@ -19,6 +19,13 @@ from aspectra.text.messages import counted
 from aspectra.types import Corpus, Document, Example, Mention, Span
 
 _BY_ENDING = {".json": "label-studio", ".xml": "semeval14-xml"}
+# How a file starts that was written here. Label Studio's own exports, which hold people's work, differ.
+_OPENINGS = {
+    "label-studio": r'\[(\]|\n \{\n  "data": \{\n   "text": )',
+    "semeval14-xml": r'<\?xml .*\n<sentences( /|>\n  <sentence id=".*">\n    <text)>',
+    "hash-quad": rf".*{SEPARATOR}\[[\[\]]",
+    "hash-aste": rf".*{SEPARATOR}\[[(\]]",
+}
 _NOT_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -34,6 +41,8 @@ def write_corpus(corpus: Corpus, path: Path, format: str | None = None) -> list[
     if format not in _WRITERS:
         raise InputError(f"Cannot write {format!r}. Choose from: {', '.join(_WRITERS)}.")
     write, holds, limits = _WRITERS[format]
+    if path.exists() and not re.match(rf"\Z|{_OPENINGS[format]}", _head(path)):
+        raise InputError(f"Writing {path} would replace other data. Choose another name, or remove it.")
     examples = []
     for example in corpus.examples:
         held = tuple(filter(holds, example.mentions))
@@ -49,6 +58,11 @@ def write_corpus(corpus: Corpus, path: Path, format: str | None = None) -> list[
     emptied = len(corpus.examples) - len(examples)
     left_out = f" Left out: {counted(lost, 'mention')}, {counted(emptied, 'text')}." if lost else ""
     return [*notices, f"{format} {limits}.{left_out}"]
+
+
+def _head(path: Path) -> str:
+    with path.open(encoding="utf-8", errors="replace") as file:
+        return file.read(100_000)
 
 
 def _records(corpus: Corpus) -> Iterator[Record]:
