@@ -51,3 +51,17 @@ def test_quotes(text, terms, quotes):
 def test_an_entity_counts_as_its_character(analyzer, gap):
     found = analyzer(f"&Uuml;brigens war das Essen kalt {gap} das Personal war nett").mentions
     assert [m.quote.text for m in found] == ["&Uuml;brigens war das Essen kalt", "das Personal war nett"]
+
+
+@pytest.mark.parametrize(
+    ("text", "language", "quote"),
+    [
+        ("En aucun cas fiable", "fr", "En aucun cas fiable"),
+        ("Ma commande est fiable", "fr", "Ma commande est fiable"),
+        ("En niet fiable", "nl", "niet fiable"),
+    ],
+)
+def test_a_joiner_of_one_language_is_a_word_of_another(text, language, quote):
+    starts, ends = zip(*(word.span() for word in WORD.finditer(text)), strict=True)
+    mention = Mention(None, Span.of(text, starts[-1], ends[-1]), None, Sentiment.NEGATIVE)
+    assert with_quotes(text, starts, ends, [mention], language)[0].quote.text == quote

@@ -80,7 +80,7 @@ class Runner:
         if all(ask.given is None for ask in job.asks):
             found = self.decoder.in_context(found)
         text = job.document.text
-        kept = [m for m in assembled(text, job.segments, found) if m.confidence >= options.min_confidence]
+        kept = [m for m in assembled(job, found) if m.confidence >= options.min_confidence]
         return tuple(kept if options.by_meaning is None else categorised(kept, options.by_meaning, text))
 
     def per_batch(
@@ -96,13 +96,12 @@ class Runner:
         return shared_out(checked, self.decoder.batches(segments), self.threads)
 
 
-def assembled(
-    text: str, segments: Sequence[Segment], found: Sequence[Sequence[Mention]]
-) -> tuple[Mention, ...]:
+def assembled(job: Job, found: Sequence[Sequence[Mention]]) -> tuple[Mention, ...]:
     """All the mentions with quotes, by aspect and then opinion. One with neither stands at its segment."""
+    text, language = job.document.text, job.document.language
     placed = []
-    for segment, mentions in zip(segments, found, strict=True):
-        for mention in with_quotes(text, segment.starts, segment.ends, mentions):
+    for segment, mentions in zip(job.segments, found, strict=True):
+        for mention in with_quotes(text, segment.starts, segment.ends, mentions, language):
             spans = [(span.start, span.end) for span in (mention.aspect, mention.opinion) if span]
             placed.append((spans or [(segment.starts[0], 0)], mention))
     return tuple(mention for _, mention in sorted(placed, key=lambda entry: entry[0]))

@@ -11,7 +11,11 @@ from aspectra.types import Mention, Span
 
 _PAUSES = frozenset(",;:.!?()[]{}|•…—–，。；：！？（）、")
 _CONTRASTS = regex.compile("but|however|whereas|aber|sondern|jedoch|pero|aunque|però|porém|maar|но|однако|但")
-_JOINERS = regex.compile("and|&|or|so|und|y|et|e|ed|en|и|而|ma|mas|mais")
+_JOINERS = frozenset(
+    {"and", "&", "or", "so", "und", "y", "et", "e", "ed", "en", "и", "而", "ma", "mas", "mais"}
+)
+_FALSE_FRIENDS = {"fr": {"en", "y", "ma"}, "es": {"en", "mas"}, "pt": {"mais", "so"}, "de": {"so"}}
+"""Joiners of another language, which are ordinary words in this one."""
 # Articles, prepositions and the like, which leave a reader waiting for the next word.
 _LEADING = r"""
 an? the my your his her its our their this these those some any every no not very too of to for with
@@ -39,7 +43,11 @@ _GOES_ON = regex.compile(r"(?<=但)是|(?<=而)[且是]|(?<=\d)[:：](?=\d)")
 
 
 def with_quotes(
-    text: str, starts: Sequence[int], ends: Sequence[int], mentions: Sequence[Mention]
+    text: str,
+    starts: Sequence[int],
+    ends: Sequence[int],
+    mentions: Sequence[Mention],
+    language: str | None = None,
 ) -> list[Mention]:
     """`mentions` of one sentence, whose words and marks are `text[starts[i]:ends[i]]`, each with its quote.
 
@@ -59,9 +67,10 @@ def with_quotes(
         for m in mentions
     ]
     taken = {at for own in terms for at in own}
+    joiners = _JOINERS.difference(_FALSE_FRIENDS.get(language or "", ()))
     quoted = []
     for mention, own in zip(mentions, terms, strict=True):
-        first, last = _edge(words, taken, min(own), -1), _edge(words, taken, max(own), 1)
+        first, last = _edge(words, joiners, taken, min(own), -1), _edge(words, joiners, taken, max(own), 1)
         spans = [span for span in (mention.aspect, mention.opinion) if span]
         start, end = (
             min([starts[first], *(s.start for s in spans)]),
@@ -78,7 +87,7 @@ def _as_read(text: str, start: int, end: int) -> str:
     return (plain(word)[0] if "&" in word else word).lower()
 
 
-def _edge(words: Sequence[str], taken: set[int], term: int, step: int) -> int:
+def _edge(words: Sequence[str], joiners: frozenset[str], taken: set[int], term: int, step: int) -> int:
     """The clause's last word in the direction `step`."""
     edges, before_joiner, distance = [term], None, 0.0
     for at in range(term + step, len(words) if step > 0 else -1, step):
@@ -92,7 +101,7 @@ def _edge(words: Sequence[str], taken: set[int], term: int, step: int) -> int:
             while step > 0 and edges[1:] and _LEADS_ON.fullmatch(words[edges[-1]]):
                 edges.pop()
             break
-        if _JOINERS.fullmatch(word):
+        if word in joiners:
             before_joiner = edges[-1]
         elif at in taken and before_joiner is not None:
             return before_joiner

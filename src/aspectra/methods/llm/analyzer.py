@@ -123,7 +123,7 @@ class LlmRunner(Runner):
         warning = f"dropped: {counted(dropped, 'mention')} that the LLM did not take from the text"
         return replace(
             job.document,
-            mentions=assembled(job.document.text, job.segments, found),
+            mentions=assembled(job, found),
             warnings=(warning,) if dropped else (),
         )
 
