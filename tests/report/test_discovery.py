@@ -14,7 +14,8 @@ from aspectra.model.vectors import unit
 from aspectra.report import discovery
 from aspectra.report.clustering import linked, members, ward
 from aspectra.report.discovery import group_terms
-from aspectra.report.phrases import Point
+from aspectra.report.opposites import parted
+from aspectra.report.phrases import Point, clearness, wordings
 from aspectra.report.space import Space
 from aspectra.types import Kind, Mention, Sentiment, Span
 
@@ -69,9 +70,7 @@ def test_a_name_is_a_phrase_of_the_reviews_in_their_main_language():
     assert all(any(name.lower() in clause for clause in ALL) for name in names)
     assert "late" in names[0].lower()
     assert "crash" in names[1].lower()
-    space = Space(points_of(ALL))
-    space.language = "de"
-    assert discovery.discover(space).issues[0].name == "Die Lieferung kam zu spät"
+    assert discovery.discover(Space(points_of(ALL), "de")).issues[0].name == "Die Lieferung kam zu spät"
 
 
 def test_a_name_keeps_a_negation_that_lies_outside_the_terms():
@@ -83,6 +82,55 @@ def test_a_name_keeps_a_negation_that_lies_outside_the_terms():
 
 def test_a_name_does_not_shout():
     assert list(groups(["the GPS is VERY INACCURATE"] * 2)) == ["GPS is very inaccurate"]
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        (
+            ["runs large", "it runs too large", "size runs big", "runs very large", "not small enough"],
+            ["runs small", "it runs too small", "size runs small", "runs very small", "not large enough"],
+        ),
+        (["裤子太长了", "裤子有点长", "裤子太长"], ["裤子太短了", "裤子有点短", "裤子太短"]),
+        (["Zimmer zu heiß", "das Zimmer war heiß"] * 2, ["Zimmer zu kalt", "das Zimmer war kalt"] * 2),
+    ],
+)
+def test_the_two_ends_of_a_scale_are_two_issues(one, other):
+    space, count = Space(points_of(one + other)), len(one)
+    halves = parted(space.points, space.rows, np.arange(2 * count))
+    assert [space.places(half) for half in halves] == [[*range(count)], [*range(count, 2 * count)]]
+
+
+def test_a_report_does_not_file_too_small_under_too_large():
+    small, large = (
+        [f"{subject} runs {degree}{size}" for subject in ("it", "size", "this") for degree in ("", "very ")]
+        for size in ("small", "large")
+    )
+    found = groups(ALL + small + large).values()
+    assert set(small) in found and set(large) in found
+
+
+def test_one_stray_opposite_parts_no_issue():
+    space = Space(points_of(["long wait"] * 9 + ["short of staff"]))
+    assert len(parted(space.points, space.rows, np.arange(10))) == 1
+
+
+def test_a_requests_name_does_not_stop_before_what_is_wanted():
+    text = "please make the waiting time shorter"
+    aspect, opinion = Span.of(text, 16, 28), Span.of(text, 0, 11)
+    mention = Mention(aspect, opinion, None, Sentiment.NEUTRAL, kind=Kind.REQUEST, quote=Span.of(text, 0, 36))
+    assert wordings(Point(0, mention, text)) == {"Please make the waiting time shorter"}
+
+
+@pytest.mark.parametrize(
+    ("clear", "garbled"),
+    [
+        ("Top is scratchy, stiff", "Top is scratchy,, stiff"),
+        ("Hard to work very well", "Hard to work very hard"),
+    ],
+)
+def test_a_garbled_phrase_makes_a_worse_name(clear, garbled):
+    assert np.subtract(*clearness([clear, garbled], [])) > 0.1
 
 
 def test_examples_hold_nothing_personal():

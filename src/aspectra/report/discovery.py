@@ -9,6 +9,7 @@ import numpy as np
 
 from aspectra.model.vectors import Rows, load_vectors, topics, unit, words
 from aspectra.report.clustering import NONE, Labels, centres_of, linked, members, nearest, ward
+from aspectra.report.opposites import parted
 from aspectra.report.phrases import clearness, is_plain, language_of, length, wordings
 from aspectra.report.space import EMPTY, Space
 
@@ -66,10 +67,10 @@ def discover(
     if not space.points:
         return Discovery([Issue(name, [], tuple(pinned[name]), True) for name in pinned], [])
     empty = space.vagueness > EMPTY
-    found = _groups(space.rows, np.flatnonzero(~empty))
+    found = _groups(space, np.flatnonzero(~empty))
     taken = _pin(space, pinned, centres_of(space.rows, found))
     if (taken != NONE).any():
-        found = _groups(space.rows, np.flatnonzero(~empty & (taken == NONE)))
+        found = _groups(space, np.flatnonzero(~empty & (taken == NONE)))
     issues = [
         Issue(name, space.places(taken == at), tuple(pinned[name]), True) for at, name in enumerate(pinned)
     ]
@@ -87,12 +88,13 @@ def discover(
     return Discovery(issues, space.places(empty & (taken == NONE)))
 
 
-def _groups(rows: Rows, among: Labels) -> list[Labels]:
+def _groups(space: Space, among: Labels) -> list[Labels]:
     """Found in a sample, then moved to the middle of all the rows that they draw. The largest is first."""
 
     def largest(labels: Labels) -> list[Labels]:
         return sorted((among[group] for group in members(labels) if len(group) > 1), key=len, reverse=True)
 
+    rows = space.rows
     sample = rows[among[:_SAMPLE]]
     groups = largest(ward(sample, int(_GRAIN * len(sample) ** 0.5) + 4, _RELATED, _ALIKE))
     for _ in range(_ROUNDS):
@@ -100,7 +102,7 @@ def _groups(rows: Rows, among: Labels) -> list[Labels]:
         centres = centres_of(rows, [np.concatenate([groups[at] for at in own]) for own in twins])
         labels, cosines = nearest(rows, centres)
         groups = largest(np.where(cosines >= _MEMBER, labels, NONE)[among])
-    return groups
+    return sorted((part for own in groups for part in parted(space.points, rows, own)), key=len, reverse=True)
 
 
 def _pin(space: Space, pinned: Mapping[str, Sequence[str]], centres: Rows) -> Labels:
@@ -161,6 +163,8 @@ def _examples(space: Space, group: Labels, most: int, names: set[str]) -> tuple[
 
     fit = [at for at in ranked if is_plain(phrases[at]) and length(phrases[at]) <= 10]
     fit = fit[: max(_EXAMPLES, len(fit) // 2)]
+    # The page shows examples, and a doubtful mention may be no complaint at all.
+    fit = sorted(fit, key=lambda at: -mentions[at].confidence)[: max(_EXAMPLES, 2 * len(fit) // 3)]
     for _ in range(min(_EXAMPLES - 1, len(set(fit) - {*picked}))):
         fit = [at for at in fit if at not in picked]
         picked.append(fit[int((unit(rows[fit] + rows[picked].sum(0)) @ centre).argmax())])

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from statistics import multimode
 
 from aspectra.report import discovery
 from aspectra.report.discovery import discover
@@ -46,6 +47,7 @@ class Issues:
 def find_issues(export: Export, themes: Themes, choices: Choices, *, by_category: bool) -> Issues:
     mentions = export.mentions()
     same = choices.made_from == export.fingerprint()
+    language = min(multimode(review.language for review in export.reviews if review.language), default=None)
     found: list[Issue] = []
     verdicts: list[int] = []
     for side, title in enumerate(SIDES):
@@ -59,7 +61,9 @@ def find_issues(export: Export, themes: Themes, choices: Choices, *, by_category
         if by_category:
             issues, empty = _categories(side, points, [themes.names[at] for at in own]), set[int]()
         else:
-            issues, empty = _discovered(side, Space(points), choices.issues.get(title, {}), same=same)
+            issues, empty = _discovered(
+                side, Space(points, language), choices.issues.get(title, {}), same=same
+            )
         issues = [issue for issue in issues if issue.members]
         issues.sort(key=lambda issue: (-len({points[at].review for at in issue.members}), issue.name))
         for rank, issue in enumerate(issues):

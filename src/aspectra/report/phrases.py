@@ -28,7 +28,8 @@ _NEGATION = regex.compile(
 )
 _UNFIT = regex.compile(r"\d|@|www\.|https?:|[^\p{L}\p{M}\s'’/&,-]")
 _SHOUTED = regex.compile(r"\b(?:\p{Lu}{5,}|NOT?|VERY|TOO|SO|BAD)\b")
-_CUT_SHORT = regex.compile(r"(?i)\b(?:not|no|is|are|was|were|an?|the|and|to|very|too|so)$")
+_CUT_SHORT = regex.compile(r"(?i)\b(?:not|no|is|are|was|were|be|an?|the|and|to|very|too|so)$")
+_GARBLED = regex.compile(r"(?i),\s*,|\b(\p{L}{4,})\b.*\b\1\b")  # A doubled comma, or a word said twice.
 _HAN = regex.compile(r"\p{Han}")
 _UNIT = regex.compile(r"\p{Han}|[\w']+")
 _NAME = regex.compile(r"(?<=\b\p{Ll}+,? )\p{Lu}\p{Ll}\p{L}+(?: \p{Lu}\p{Ll}+)?")
@@ -59,7 +60,7 @@ def quote_of(point: Point) -> Span:
     if not near or not (mention.aspect or mention.opinion):
         return terms
     starts, ends = zip(*near, strict=True)
-    return with_quotes(text, starts, ends, [mention])[0].quote or terms
+    return with_quotes(text, starts, ends, [mention], point.language)[0].quote or terms
 
 
 def phrase_of(point: Point) -> str:
@@ -85,7 +86,9 @@ def wordings(point: Point) -> set[str]:
     cuts = [quote.text]
     if terms and point.mention.opinion:
         negations = len(_NEGATION.findall(quote.text))
-        parts = terms.text, point.text[terms.start : quote.end]
+        parts = [point.text[terms.start : quote.end]]
+        if point.mention.kind != Kind.REQUEST:  # "Make the waiting time" stops before what is wanted.
+            parts.append(terms.text)
         cuts += [part for part in parts if len(_NEGATION.findall(part)) == negations]
     return {_tidy(cut) for cut in cuts} - {""}
 
@@ -118,7 +121,8 @@ def clearness(phrases: Sequence[str], others: Sequence[set[str]]) -> Rows:
             0.4 * fluency
             - 0.07 * max(0, 3 - count) ** 2
             - 0.02 * max(0, count - 6)
-            - 0.02 * capitals
+            - 0.06 * capitals
+            - 0.2 * bool(_GARBLED.search(phrase))
             - 0.4 * (not is_plain(phrase))
             - 0.4 * bool(_CUT_SHORT.search(phrase))
         )

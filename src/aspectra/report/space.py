@@ -29,11 +29,11 @@ _CHUNK = 4096
 class Space:
     """A row for each point, in an order that looks random and depends on the words alone.
 
-    `vagueness` says how far each is an empty verdict, and `language` is that of most of the reviews.
+    `vagueness` says how far each is an empty verdict. `language` is the file's, or else most of the points'.
     `reviews` alone are in the caller's order.
     """
 
-    def __init__(self, points: Sequence[Point]) -> None:
+    def __init__(self, points: Sequence[Point], language: str | None = None) -> None:
         marks = {text: zlib.crc32(text.encode(errors="replace")) for text in {point.text for point in points}}
         keys = [(marks[point.text], point.text, phrase_of(point), _is_general(point)) for point in points]
         self._order = np.array(sorted(range(len(points)), key=keys.__getitem__), np.intp)
@@ -42,7 +42,7 @@ class Space:
 
         sample = list({point.text: point for point in self.points}.values())[:_READ]
         languages = {point.text: language_of(point) for point in sample}
-        self.language = mode([*filter(None, languages.values())] or [None])
+        self.language = language or mode([*filter(None, languages.values())] or [None])
         self._brands = brands_of(self.points[:_COUNTED], languages)
         self._openings = {brand.split()[0] for brand in self._brands}
         # An aspect that many points share would hold their different issues together.

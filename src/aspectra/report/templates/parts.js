@@ -84,7 +84,7 @@ function otherWords(issue, most) {
       .match(/\p{Script=Han}|[\p{L}']{4,}/gu)
       ?.map((word) => word.slice(0, 4)) ?? [];
   const seen = new Set(stems(issue.name));
-  const news = (phrase) => Math.min(3, stems(phrase).filter((stem) => !seen.has(stem)).length);
+  const news = (phrase) => Math.min(2, stems(phrase).filter((stem) => !seen.has(stem)).length);
   const chosen = [];
   while (chosen.length < most && issue.examples.some(news)) {
     chosen.push(issue.examples.reduce((best, phrase) => (news(phrase) > news(best) ? phrase : best)));
