@@ -32,7 +32,7 @@ RELEASE_1 = "bf717dd"
 LARGER_MODEL = "69c1df7", "src/aspectra/models/multi-small-2"
 BASELINE = "FacebookAI/roberta-base"
 SENTENCE = "The food was excellent but the service was terrible."
-REVIEWS, SENTENCES, ROUNDS = 1500, 1000, 3
+REVIEWS, SENTENCES, ROUNDS = (1500, 5000), 1000, 3
 
 
 def unpacked(commit: str, path: str, folder: Path) -> Path:
@@ -57,12 +57,12 @@ def cold_start(source: Path) -> float:
     return round(median_seconds(run, 2 * ROUNDS - 1), 2)
 
 
-def releases(sources: dict[str, Path], export: Path) -> dict[str, Any]:
+def releases(sources: dict[str, Path], export: Path, reviews: int) -> dict[str, Any]:
     """Fresh processes, from start to exit. The two releases take turns, so that both meet the same noise."""
-    write_exports({REVIEWS: export})
+    write_exports({reviews: export})
     turns = [{name: from_file(source, export) for name, source in sources.items()} for _ in range(ROUNDS)]
     return {
-        "reviews": REVIEWS,
+        "reviews": reviews,
         "seconds": turns,
         "times_release_1": round(median(turn["release_1"] / turn["now"] for turn in turns), 2),
     }
@@ -141,7 +141,7 @@ def parts(folder: Path, others: list[Path]) -> Iterator[dict[str, Any]]:
         **library(texts),
     }
     yield {"baseline": list(baselines(texts))}
-    yield releases(sources, folder / "reviews.csv")
+    yield {"files": [releases(sources, folder / "reviews.csv", reviews) for reviews in REVIEWS]}
     yield {"models": [accuracy_and_speed(model, texts) for model in models]}
 
 

@@ -1,13 +1,13 @@
 """The tables of `speed.py`, `gpu.py` and `early_exit.py`."""
 
+from typing import Any
+
 from markdown_tables import table
 from record import load
 
 
 def summary() -> str:
     result = load("speed")
-    if "times_release_1" not in result:
-        return "Not run."
     ours = result["sentences_per_second"]
 
     def lead(*precisions: str) -> str:
@@ -16,11 +16,15 @@ def summary() -> str:
         )
         return f"{ours / best:.1f} times as fast"
 
+    def against_release(file: dict[str, Any]) -> tuple[str, str]:
+        ratios = [turn["release_1"] / turn["now"] for turn in file["seconds"]]
+        return (
+            f"`analyze` on {file['reviews']:,} reviews, against release 1",
+            f"{file['times_release_1']:.2f} times as fast; {min(ratios):.2f} to {max(ratios):.2f} by turn",
+        )
+
     rows = [
-        (
-            f"`analyze` on {result['reviews']:,} reviews, against release 1",
-            f"{result['times_release_1']:.2f} times as fast",
-        ),
+        *map(against_release, result["files"]),
         ("`pipe`, against a bare pass of roberta-base in floating point", lead("fp32", "bf16")),
         ("the same, with roberta-base in int8", lead("int8")),
         (
@@ -42,13 +46,11 @@ def models() -> str:
             f"`{own['name']}`",
             own["overlap_f1"],
             found[0]["overlap_f1"] - own["overlap_f1"],
-            round(own["sentences_per_second"]),
+            own["sentences_per_second"] / found[0]["sentences_per_second"],
         )
         for own in found
     )
-    return table(
-        ("model", "overlap F1 on `feedback-en`", "lost against the first", "sentences a second"), rows
-    )
+    return table(("model", "overlap F1 on `feedback-en`", "lost against the first", "times as fast"), rows)
 
 
 def gpu() -> str:

@@ -131,10 +131,7 @@ def speed() -> str:
         ),
     ]
     header = (f"{result['sentences']:,} sentences of {result['words_per_sentence']} words", "a second")
-    rates = table(header, ((name, round(rate)) for name, rate in rows))
-    return (
-        f"{rates}\n\n`aspectra analyze --text` takes {result['cold_start_seconds']:.2f} s from start to exit."
-    )
+    return table(header, ((name, round(rate)) for name, rate in rows))
 
 
 def breakdown() -> str:
