@@ -8,6 +8,8 @@ from record import load
 
 def summary() -> str:
     result = load("speed")
+    if "files" not in result:  # A run that was stopped has saved only its first parts.
+        return "Not run."
     ours = result["sentences_per_second"]
 
     def lead(*precisions: str) -> str:
