@@ -11,13 +11,11 @@ import regex
 from aspectra.model.vectors import Rows, load_vectors, words
 from aspectra.text.language import LIKELY_LANGUAGES, identify
 from aspectra.text.markup import plain
-from aspectra.text.quotes import with_quotes
-from aspectra.text.words import WORD
 from aspectra.types import Kind, Mention, Span
 
 GENERAL = "general"
 """The category of a judgement on the whole thing."""
-_REACH = 120
+_OPENING = 120
 _LEAD = regex.compile(
     r"(?i)^(?:(?:and|so|also|then|but|because|that|which|when|now|yet|as|if|the|und|dass|y|et|donc|e|en|и|а)\s+)+"
 )
@@ -51,16 +49,8 @@ class Point:
 
 
 def quote_of(point: Point) -> Span:
-    """Results that were stored without quotes get one from the words around the terms."""
-    mention, text = point.mention, point.text
-    if mention.quote:
-        return mention.quote
-    terms = terms_of(point) or Span.of(text, 0, min(len(text), _REACH))
-    near = [word.span() for word in WORD.finditer(text, max(0, terms.start - _REACH), terms.end + _REACH)]
-    if not near or not (mention.aspect or mention.opinion):
-        return terms
-    starts, ends = zip(*near, strict=True)
-    return with_quotes(text, starts, ends, [mention], point.language)[0].quote or terms
+    """A long review's opening stands in for a mention that was stored with no words at all."""
+    return point.mention.quote or Span.of(point.text, 0, min(len(point.text), _OPENING))
 
 
 def phrase_of(point: Point) -> str:

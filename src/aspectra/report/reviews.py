@@ -9,8 +9,6 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import Any
 
-import regex
-
 from aspectra.errors import InputError
 from aspectra.inputs.rows import cell_text
 from aspectra.report.facets import Columns, FacetReader
@@ -20,6 +18,7 @@ from aspectra.results.records import Record
 from aspectra.text.highlight import visible
 from aspectra.text.markup import plain
 from aspectra.text.quotes import with_quotes
+from aspectra.text.words import WORD
 from aspectra.types import Kind, Mention, Sentiment, Span, Status
 
 SIDES = ("complaints", "requests", "praise")
@@ -28,7 +27,6 @@ SIDES = ("complaints", "requests", "praise")
 _REPEAT_WORDS = 8
 _TELLING = 0.9
 _LONGEST_WORDLESS = 200
-_TOKEN = regex.compile(r"\p{Han}|[^\W\p{Han}]+(?:['’]\w+)?|\S")
 _NO_SCORES: Mapping[str, float] = {}
 
 
@@ -96,7 +94,7 @@ def collect(records: Iterable[Record], columns: Columns, *, mask: bool) -> Expor
         foreign = document.foreign
         states.append("foreign" if foreign and document.status == Status.OK else str(document.status))
         text = document.text if document.status == Status.OK else ""
-        shown, mentions = _shown(text, () if foreign else document.mentions, mask)
+        shown, mentions = _shown(text, () if foreign else document.mentions, document.language, mask)
         rows.append(
             Review(record.source, record.row, cell_text(document.id), shown, mentions, document.language)
         )
@@ -174,7 +172,9 @@ def _repeats(rows: Sequence[Review], digests: Sequence[tuple[bytes, bytes | None
     return repeats
 
 
-def _shown(original: str, mentions: Sequence[Mention], mask: bool) -> tuple[str, list[Mention]]:
+def _shown(
+    original: str, mentions: Sequence[Mention], language: str | None, mask: bool
+) -> tuple[str, list[Mention]]:
     """The text without markup or personal data, and the mentions moved to their places in it."""
     text, offsets = plain(original)
     text = visible(text)
@@ -215,15 +215,15 @@ def _shown(original: str, mentions: Sequence[Mention], mask: bool) -> tuple[str,
         )
         for m in mentions
     ]
-    return text, shown if all(mention.quote for mention in shown) else _quoted(text, shown)
+    return text, shown if all(mention.quote for mention in shown) else _quoted(text, shown, language)
 
 
-def _quoted(text: str, mentions: list[Mention]) -> list[Mention]:
+def _quoted(text: str, mentions: list[Mention], language: str | None) -> list[Mention]:
     """Older results, and mentions added by hand, have no quote."""
-    tokens = [found.span() for found in _TOKEN.finditer(text)]
+    tokens = [found.span() for found in WORD.finditer(text)]
     if not tokens:
         return mentions
-    made = with_quotes(text, [start for start, _ in tokens], [end for _, end in tokens], mentions)
+    made = with_quotes(text, [start for start, _ in tokens], [end for _, end in tokens], mentions, language)
     short = len(text) <= _LONGEST_WORDLESS
     return [
         replace(old, quote=new.quote) if not old.quote and (old.aspect or old.opinion or short) else old

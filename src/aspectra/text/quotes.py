@@ -7,6 +7,7 @@ from dataclasses import replace
 import regex
 
 from aspectra.text.markup import plain
+from aspectra.text.sentences import within_clause
 from aspectra.types import Mention, Span
 
 _PAUSES = frozenset(",;:.!?()[]{}|•…—–，。；：！？（）、")
@@ -84,6 +85,8 @@ def _as_read(text: str, start: int, end: int) -> str:
     if _GOES_ON.match(text, start):
         return text[start - 1]
     word = text[start:end]
+    if word == "." and within_clause(text, start):
+        return "-"  # Any mark that is no pause.
     return (plain(word)[0] if "&" in word else word).lower()
 
 

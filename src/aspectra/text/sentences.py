@@ -21,6 +21,9 @@ _ENDED = regex.compile(
     r"(?=[.…])(?:(?<=\b(?:me|ok|bien|app|top))\.\s++"
     rf"|(?:…|(?<=(?<![\w.])\p{{Ll}}{{2,8}})(?<!\b(?:{_LEAD_INS}))\.)\s++(?=\p{{Lu}}))"
 )
+# These two are matched at a full stop.
+_WITHIN = regex.compile(r"\.(?:com|net|org)\b|(?<=\b\p{L})\.\p{L}\.|(?<=\bM)\.\s")
+_AFTER_LEAD_IN = regex.compile(rf"(?i)(?<=\b(?:{_LEAD_INS}))\.")
 _CHUNK = 20_000
 
 
@@ -39,6 +42,15 @@ def sentence_starts(text: str, language: str) -> list[int]:
     starts = {_with_openers(text, start) for start in proposed if not _continues(text, start, language)}
     starts.update(found.end() for found in _LINE_BREAK.finditer(text))
     return sorted({0, *(start for start in starts if start < len(text))})
+
+
+def within_clause(text: str, stop: int) -> bool:
+    """Whether the full stop at `stop` is part of an abbreviation or of a site's name."""
+    if _WITHIN.match(text, stop) or _AFTER_LEAD_IN.match(text, stop):
+        return True
+    return (
+        bool(_ABBREVIATION.match(text, 0, stop + 1)) and not text[stop + 1 : stop + 3].strip()[:1].isupper()
+    )
 
 
 def _continues(text: str, start: int, language: str) -> bool:
