@@ -232,6 +232,20 @@ def test_a_worse_model_is_called_worse(capsys):
         assert ("WORSE" in capsys.readouterr().err) is said
 
 
+@pytest.mark.parametrize(("rate", "kept"), [(1.0, True), (1e-9, False)])
+def test_a_worse_model_does_not_cost_the_one_it_started_from(tmp_path, trained, labels_file, rate, kept):
+    folder = shutil.copytree(trained, tmp_path / "toy")
+    (tmp_path / "again.toml").write_text(
+        f"selection = {{ dev = ['{labels_file}'] }}\n"
+        f"schedule = {{ max_steps = 3, learning_rate = {rate}, head_learning_rate = {rate} }}\n"
+    )
+    result = run(labels_file, "--recipe", tmp_path / "again.toml", "--from", folder, "-o", folder)
+    assert result.exit_code == 0, result.output
+    copies = list(tmp_path.glob("toy-before-*"))
+    assert [aspectra.load(copy).fingerprint for copy in copies] == [aspectra.load(trained).fingerprint] * kept
+    assert all(str(copy) in result.stderr for copy in copies)
+
+
 def test_a_failed_write_leaves_the_old_folder_and_a_good_one_keeps_other_files(tmp_path):
     folder = tmp_path / "model"
     folder.mkdir()

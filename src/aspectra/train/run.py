@@ -30,7 +30,7 @@ from aspectra.train.export import export
 from aspectra.train.graphs import Graphs, TorchEngine
 from aspectra.train.loop import Scores, Task, fit, new_accelerator
 from aspectra.train.recipe import Recipe, Schedule, find_run
-from aspectra.train.saving import check_destination, replacing, write_manifest
+from aspectra.train.saving import check_destination, copy_beside, replacing, write_manifest
 from aspectra.train.selection import DevRun, large_enough
 from aspectra.train.start import start
 from aspectra.train.weights import Network, trainable_files
@@ -248,5 +248,11 @@ def train(recipe: Recipe, folder: Path, console: Console, load: Loader = load_co
         return None
     with replacing(folder) as new:
         manifest = run.finish(new)
+        dev = {stage: sum(sets.values()) for stage, sets in manifest.training["dev"].items()}
+        in_place = run.start.folder and run.start.folder.resolve() == folder
+        if in_place and not (run.chooses and dev["exported"] >= dev["before"]):
+            console.print(
+                printable(f"The starting model may be the better, so it is kept as {copy_beside(folder)}.")
+            )
     run.remove_checkpoints()
     return manifest

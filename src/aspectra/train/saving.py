@@ -49,6 +49,12 @@ def replacing(folder: Path) -> Iterator[Path]:
         shutil.rmtree(old, ignore_errors=True)
 
 
+def copy_beside(folder: Path) -> Path:
+    """A copy of `folder`, under a name that nothing else has."""
+    copy = Path(tempfile.mkdtemp(prefix=f"{folder.name}-before-", dir=folder.parent))
+    return shutil.copytree(folder, copy, dirs_exist_ok=True)
+
+
 def write_manifest(folder: Path, manifest: Manifest) -> Manifest:
     """Hash the files of `folder`, and write its manifest and card. Graphs of an earlier model there go."""
     if (folder / MANIFEST).is_file():
