@@ -14,9 +14,12 @@ from aspectra.model.vectors import unit
 from aspectra.report import discovery
 from aspectra.report.clustering import linked, members, ward
 from aspectra.report.discovery import group_terms
+from aspectra.report.facets import Columns
 from aspectra.report.opposites import parted
 from aspectra.report.phrases import Point, clearness, wordings
+from aspectra.report.reviews import collect
 from aspectra.report.space import Space
+from aspectra.results.reading import read_results
 from aspectra.types import Kind, Mention, Sentiment, Span
 
 LATE = [
@@ -169,15 +172,10 @@ def test_one_review_makes_no_issue():
     assert discover([point(0, clause, ". ".join(LATE)) for clause in LATE]).issues == []
 
 
-def test_mentions_without_quotes_are_read_by_their_clauses():
-    points = [point(at, clause, f"I ordered on Monday, {clause}.") for at, clause in enumerate(ALL)]
-    last = [Span.of(p.text, p.text.rindex(" ") + 1, len(p.text) - 1) for p in points]
-    old = [
-        replace(p, mention=replace(p.mention, opinion=s, quote=None))
-        for p, s in zip(points, last, strict=True)
-    ]
-    quoted = [replace(p, mention=replace(p.mention, opinion=s)) for p, s in zip(points, last, strict=True)]
-    assert discover(old) == discover(quoted)
+def test_a_mention_that_was_stored_without_a_quote_gets_its_clause(saved):
+    path = saved([("Lundi, ma soupe bad sel. Mr. Li was good company.", {"language": "fr"})])
+    [review] = collect(read_results(path), Columns(), mask=True).reviews
+    assert [m.quote.text for m in review.mentions] == ["ma soupe bad sel", "Mr. Li was good company"]
 
 
 @pytest.mark.parametrize("clauses", [[], ["👎"], ["👎", "👎", "?"], VERDICTS])
