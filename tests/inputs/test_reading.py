@@ -175,6 +175,7 @@ def test_plain_text_is_a_review_a_line(read):
         *(f'id,text\n1,"Bad lid, sadly\n2,Good\n3,{later}\n4,Last\n' for later in ("Fine", '"Fine, thanks"')),
         'id,text\n1,"Bad lid\n2,Good\n3,It is "big\n',
         'id,text,stars\n1,"Bad lid,1\n2,Good\n3,So big",3\n4,Fine,5\n5,Ok,4\n',
+        'text,stars\n"Bad lid,\nGood,5\nSo big",3\nFine,4\n',
         'product,text\nMug,"Bad lid\nPot,Good\nMug,So big"\n',
         'text\n"Bad lid, they said\nGood\nIt is only 5"\nFine\n',
     ],
@@ -191,11 +192,22 @@ def test_a_quote_that_would_swallow_rows_stops_the_run(read, content):
         "Good\n1,200 miles on it",
         "Fine\nI give it 10/10",
         "It is really $1,300\nA shame",
+        "Hello,\nmy parcel is lost",
+        "Hello,\nmy parcel is lost.\nRegards,\nAnn",
+        "Good pay,\nfair hours,\nnice team,",
     ],
 )
-@pytest.mark.parametrize("layout", ["id,text\n1,{}\n2,Ok\n", "text,stars\n{},5\nOk,3\n", "text\n{}\nOk\n"])
+@pytest.mark.parametrize(
+    "layout",
+    ["id,text\n1,{}\n2,Ok\n", "text,stars\n{},5\nOk,3\n", "text,product\n{},Mug\nOk,Pot\n", "text\n{}\nOk\n"],
+)
 def test_line_breaks_in_a_cell_are_no_stray_quote(read, cell, layout):
     assert texts(read(layout.format(f'"{cell}"'))[1]) == [cell, "Ok"]
+
+
+def test_a_decimal_comma_before_a_line_break_is_no_row(read):
+    cells = ["Bien\nMerci", "Une hausse de 9,2\nTrop cher"]
+    assert texts(read("text,stars\n" + "".join(f'"{cell}",3\n' for cell in cells))[1]) == cells
 
 
 @pytest.mark.parametrize("cell", ['"Great" product', '"A "great" product"', '"A \\"great\\" product"'])

@@ -136,13 +136,22 @@ def _split(
 def _hides_rows(lines: Sequence[str], width: int, separator: str, numeric: set[int], usual: bool) -> bool:
     """Two stray quotes make one valid cell of all between them. Its first and last lines are then rows."""
 
-    def is_row(line: str) -> bool:
-        cells = re.split(re.escape(separator) + r"(?! |\d{3} )", _AMOUNT.sub("$", line).rstrip("\r\n"))
-        numbers = (cells[at].strip('"') for at in numeric if at < len(cells))
-        return len(cells) >= width and all(is_number_or_date(cell) for cell in numbers if cell)
+    def numbers(cells: Sequence[str]) -> list[str]:
+        return [cell for at in numeric if at < len(cells) and (cell := cells[at].strip('"'))]
 
-    if not (is_row(lines[0]) and is_row(lines[-1])):
+    def is_row(cells: Sequence[str]) -> bool:
+        return len(cells) >= width and all(map(is_number_or_date, numbers(cells)))
+
+    between = re.compile(re.escape(separator) + r"(?! |\d{3} )")
+    rows = [between.split(_AMOUNT.sub("$", line).rstrip("\r\n")) for line in lines]
+    if not (is_row(rows[0]) and is_row(rows[-1])):
         return False
-    if width > 1 and (numeric or (len(lines) > 2 and all(map(is_row, lines)))):
+    # "Hello," passes for a row whose other cell is blank, so some line must have more. Where other cells
+    # have held line breaks, a first line that ends in a decimal such as "9,2" is not enough either.
+    if numeric:
+        swallowed = any(is_row(cells) and numbers(cells) for cells in rows[1 if usual else 0 : -1])
+    else:
+        swallowed = all(map(is_row, rows)) and any(any(cells[1:]) for cells in rows[1:-1])
+    if width > 1 and swallowed:
         return True
     return not usual and any(_INCHES.search(cell) for cell in lines[-1].split(separator))
