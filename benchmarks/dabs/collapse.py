@@ -3,35 +3,25 @@
 from statistics import fmean
 
 from markdown_tables import spread, table
-from runs import SEEDS, Bench, Spec
+from runs import Bench, Spec
 
-from dabs.common import USAGE, WINDOW, Treatment, cells, masking_table, usage_cells, watch_all
+from dabs.common import USAGE, WINDOW, cells, masking_table, usage_cells
 
 _STEPS = (10, 30, 50, 70, 100, 150, 200, 300, 400)
-CHANGES = {
-    "two rates": ({}, Treatment()),
-    "one rate": ({"schedule.head_learning_rate": 3e-5}, Treatment()),
-    "two rates, the lower for the selector": ({}, Treatment(slow=True)),
-    "selector held for a third": ({}, Treatment(held=1 / 3)),
-    "selector's input centred": ({}, Treatment(centred=True)),
-    "selector off": ({"model.layer_selection": False}, Treatment()),
-    "balance penalty": ({}, Treatment(balance=0.2)),
-    "entropy penalty": ({}, Treatment(entropy=0.02)),
-}
-RUNS = {
-    name: (Spec(f"collapse {name}", "dabs/roberta/rest14", changes), treatment)
-    for name, (changes, treatment) in CHANGES.items()
-}
+_HELD = "selector held for a third"
+_CHANGES = {"two rates": {}, "one rate": {"schedule.head_learning_rate": 3e-5}, _HELD: {}}
+RUNS = {name: Spec(f"collapse {name}", "dabs/roberta/rest14", changes) for name, changes in _CHANGES.items()}
 
 
 def main(bench: Bench) -> None:
-    watch_all(bench, RUNS.values(), SEEDS)
+    from dabs.watched import watch_all
+
+    for name, spec in RUNS.items():
+        watch_all(bench, [spec], held=1 / 3 if name == _HELD else 0)
 
 
 def results() -> str:
-    rows = (
-        (name, *cells(spec)[:3], *usage_cells(spec)) for name, (spec, _) in RUNS.items() if spec.finished()
-    )
+    rows = ((name, *cells(spec)[:3], *usage_cells(spec)) for name, spec in RUNS.items() if spec.finished())
     return table(("roberta-base, Rest14", "seeds", "accuracy", "macro-F1", *USAGE), rows)
 
 
@@ -41,7 +31,7 @@ def _by_step(spec: Spec, measure: str) -> list[float]:
 
 
 def steps() -> str:
-    found = {name: _by_step(spec, "entropy_of_mean") for name, (spec, _) in RUNS.items()}
+    found = {name: _by_step(spec, "entropy_of_mean") for name, spec in RUNS.items()}
     rows = ((name, *(round(100 * value) for value in values)) for name, values in found.items() if values)
     return table(("entropy of the mean, %, at step", *_STEPS), rows)
 
@@ -56,7 +46,7 @@ def logits() -> str:
         (f"{name}: {label}", *(f"{value:.2f}" for value in values))
         for name in ("two rates", "one rate")
         for measure, label in measures.items()
-        if (values := _by_step(RUNS[name][0], measure))
+        if (values := _by_step(RUNS[name], measure))
     )
     return table(("at step", *_STEPS), rows)
 
@@ -68,11 +58,11 @@ def negation() -> str:
             for run in spec.finished().values()
             if (found := run.get("negation"))
         ]
-        for name, (spec, _) in RUNS.items()
+        for name, spec in RUNS.items()
     }
     rows = ((name, len(own), *map(spread, zip(*own, strict=True))) for name, own in shifts.items() if own)
     return table(("shift under negation, points", "seeds", "shallow", "middle", "deep"), rows)
 
 
 def masked() -> str:
-    return masking_table({name: spec for name, (spec, _) in RUNS.items()})
+    return masking_table(RUNS)

@@ -66,33 +66,8 @@ def _selector(spec: Spec, run: Any) -> dict[str, Any]:
     return {"selector": usage(Questions(run, test).answer())}
 
 
-class Treatment(NamedTuple):
-    """What is done to the depth selector in training. The paper does none of it."""
-
-    slow: bool = False
-    """It learns at the backbone's rate."""
-    held: float = 0.0
-    """The share of the steps for which it gives equal depths, and does not learn."""
-    centred: bool = False
-    """It sees only how an aspect's input differs from the mean."""
-    entropy: float = 0.0
-    """The weight of a reward for spreading each aspect over the depths."""
-    balance: float = 0.0
-    """The same for a batch's mean, which leaves each aspect free to pick one depth."""
-
-
 WINDOW = 10
 """The steps in one entry of a run's trace."""
-
-
-def watch_all(bench: Bench, runs: Iterable[tuple[Spec, Treatment]], seeds: Sequence[int]) -> None:
-    """Train each, and look into it at once, as no weights are kept."""
-    from dabs.watched import train_watched
-
-    runs = list(runs)
-    treatments = {spec.name: treatment for spec, treatment in runs}
-    for spec, seed in bench.pending((spec for spec, _ in runs), seeds):
-        train_watched(spec, seed, treatments[spec.name])
 
 
 class Scores(NamedTuple):

@@ -1,19 +1,9 @@
 """Tables 2, 16 and 17 on roberta-large, whose layers hold over three times the weights of the paper's."""
 
 from markdown_tables import table
-from runs import SEEDS, Bench, Spec
+from runs import Bench, Spec
 
-from dabs.common import (
-    COLUMNS,
-    SETS,
-    USAGE,
-    VARIANTS,
-    Treatment,
-    cells,
-    masking_table,
-    usage_cells,
-    watch_all,
-)
+from dabs.common import COLUMNS, SETS, USAGE, VARIANTS, cells, masking_table, usage_cells
 
 # With DeBERTa-v3-base: accuracy / macro-F1, best on test.
 PAPER = dict(zip(SETS, ("84.4 / 81.6", "89.8 / 84.9", "89.2 / 74.1", "94.9 / 84.4"), strict=True))
@@ -25,7 +15,9 @@ def large(data: str, variant: str = "DABS") -> Spec:
 
 
 def main(bench: Bench) -> None:
-    watch_all(bench, ((large(*row), Treatment()) for row in ROWS), SEEDS[:1])
+    from dabs.watched import watch_all
+
+    watch_all(bench, (large(*row) for row in ROWS))
 
 
 def _finished() -> dict[str, Spec]:

@@ -1,14 +1,14 @@
-"""A run that records its depth selector at every step, and may treat it. It writes no checkpoint."""
+"""A run that records its depth selector at every step, and may hold it back. It writes no checkpoint."""
 
 import gc
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import torch
 from rich.console import Console
-from runs import Spec, note
+from runs import SEEDS, Bench, Spec, note
 from torch import Tensor, nn
 
 from aspectra.corpora import load_corpus
@@ -17,29 +17,14 @@ from aspectra.train.checkpoint import Checkpoint
 from aspectra.train.loop import fit, new_accelerator
 from aspectra.train.run import MAIN, rounded
 from dabs import probes
-from dabs.common import WINDOW, Treatment
+from dabs.common import WINDOW
 from dabs.questions import Questions
-
-
-class Centred(nn.Module):
-    """Takes from its input what all aspects share: a batch's mean in training, and a running mean after."""
-
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.register_buffer("mean", torch.zeros(width))
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        if not self.training:
-            return inputs - self.mean
-        mean = inputs.detach().float().mean(0)
-        self.mean.lerp_(mean, 0.1)
-        return inputs - mean
 
 
 class Watched(DabsObjective):
     def __init__(self, run: "WatchedRun", held_steps: int) -> None:
         super().__init__(run.network, run.segmenter)
-        self._treatment, self._held_steps = run.treatment, held_steps
+        self._held_steps = held_steps
         self._logits: list[Tensor] = []
         self._shared: list[Tensor] = []
 
@@ -56,10 +41,6 @@ class Watched(DabsObjective):
         with self.classifier.acbs.depth_selector.register_forward_hook(watch):
             loss = super().forward(units, step)
         self._logits.append(seen[0].detach())
-        if self._treatment.entropy:
-            loss = loss - self._treatment.entropy * probes.evenness(seen[0].float().softmax(-1)).mean()
-        if self._treatment.balance:
-            loss = loss - self._treatment.balance * probes.evenness(seen[0].float().softmax(-1).mean(0))
         return loss
 
     def trace(self) -> dict[str, list[float]]:
@@ -91,25 +72,21 @@ class Unwritten(Checkpoint):
 
 
 class WatchedRun(DabsRun):
-    def __init__(self, spec: Spec, seed: int, treatment: Treatment) -> None:
-        self.treatment = treatment
+    """For the share `held` of the steps, the selector gives equal depths and does not learn."""
+
+    def __init__(self, spec: Spec, seed: int, held: float = 0.0) -> None:
+        self._held = held
         console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
         console.print(f"== {spec.name}, seed {seed}")
         super().__init__(spec.read(seed), "watched", console, spec.load or load_corpus)
         self.dev, self.test = Questions(self, self.corpora.dev[0]), Questions(self, self._watched[0])
         self.selects = self.network.acbs is not None and self.network.config.layer_selection
-        if treatment.centred:
-            selector = self.network.acbs.depth_selector
-            selector.insert(0, Centred(selector[0].in_features))
 
     def stages(self) -> Iterator[Any]:
         for stage, task, schedule in super().stages():
             if self.selects:
-                held = round(self.treatment.held * schedule.steps(task.steps_an_epoch(1)))
+                held = round(self._held * schedule.steps(task.steps_an_epoch(1)))
                 task = replace(task, objective=Watched(self, held))
-            if self.treatment.slow:
-                slow = nn.ModuleList([task.backbone, self.network.acbs.depth_selector])
-                task = replace(task, backbone=slow)
             yield stage, task, schedule
 
     def validate(self) -> dict[str, float]:
@@ -139,7 +116,9 @@ class WatchedRun(DabsRun):
         return found | {"negation": probes.negation(self.test, answers), "trace": task.objective.trace()}
 
 
-def train_watched(spec: Spec, seed: int, treatment: Treatment) -> None:
-    gc.collect()  # The run before refers to itself, and holds a GPU's memory until it is collected.
-    run = WatchedRun(spec, seed, treatment)
-    note(spec, run, **run.measured())
+def watch_all(bench: Bench, specs: Iterable[Spec], held: float = 0.0) -> None:
+    """Train each, and look into it at once, as no weights are kept."""
+    for spec, seed in bench.pending(specs, SEEDS[:1]):
+        gc.collect()  # The run before refers to itself, and holds a GPU's memory until it is collected.
+        run = WatchedRun(spec, seed, held)
+        note(spec, run, **run.measured())

@@ -20,7 +20,6 @@ VARIANTS: dict[str, dict[str, Any]] = {
     "MvP, 5 views": {"template": "mvp", "views": 5},
     "a guiding count": {"count": "guiding"},
     "a longer first stage": {"first_stage": 1.0},
-    "longer and guiding": {"first_stage": 1.0, "count": "guiding"},
     "a single stage": {"first_stage": 0},
     "one view": {"views": 1},
     "random views": {"ranking": "random"},

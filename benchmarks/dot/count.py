@@ -7,7 +7,7 @@ from runs import SEEDS, Bench
 
 from dot.common import against_dot, dev_f1, small, train_all
 
-NAMES = ("DOT", "a guiding count", "a longer first stage", "longer and guiding")
+NAMES = ("DOT", "a guiding count", "a longer first stage")
 
 
 def main(bench: Bench) -> None:

@@ -1,13 +1,12 @@
-"""The DABS studies' quick scoring, their treatments of the depth selector, and what they record."""
+"""The DABS studies' quick scoring, their warm-up of the depth selector, and what they record."""
 
 from dataclasses import replace
 
 import pytest
 import torch
-from dabs import collapse, probes
-from dabs.common import Treatment
+from dabs import probes
 from dabs.questions import Answers, Questions
-from dabs.watched import Centred, WatchedRun
+from dabs.watched import WatchedRun
 from runs import Spec
 
 from aspectra.corpora import load_corpus
@@ -22,14 +21,14 @@ def watched(tiny_backbone, labels_file):
         longer = (replace(e, text=e.text + " not" * (at % 3)) for at, e in enumerate(corpus.examples))
         return replace(corpus, examples=tuple(longer))
 
-    def run(treatment=None, **model):
+    def run(held=0, **model):
         changes = {
             "backbone.name": str(tiny_backbone),
             "model": model,
             "languages": ["en"],
             "schedule": {"max_steps": 12, "head_learning_rate": 3e-3, "precision": "fp32"},
         }
-        return WatchedRun(Spec("toy", "dabs/roberta/rest14", changes, load), 0, treatment or Treatment())
+        return WatchedRun(Spec("toy", "dabs/roberta/rest14", changes, load), 0, held)
 
     return run
 
@@ -62,23 +61,10 @@ def test_entropy_tells_a_collapse_from_sharp_but_varied_choices():
     assert entropies([[0.25] * 4] * 2) == (1, 1)
 
 
-def test_each_treatment_keeps_the_selector_more_even_and_nothing_is_written(watched, tmp_path, monkeypatch):
+def test_a_held_selector_stays_even_for_its_share_and_nothing_is_written(watched, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    treatments = (None, Treatment(slow=True), Treatment(entropy=1), Treatment(balance=1), Treatment(held=1))
-    plain, *treated = (watched(treatment).measured() for treatment in treatments)
-    for found in treated:
-        assert found["trace"]["entropy_of_mean"][-1] > plain["trace"]["entropy_of_mean"][-1]
-    assert treated[-1]["trace"]["entropy"] == [1, 1]
-    assert plain["negation"]["aspects"] == [96, 192]
+    found = watched(held=10 / 12).measured()
+    held, free = found["trace"]["shared_logits"]
+    assert held == 0 < free
+    assert found["negation"]["aspects"] == [96, 192]
     assert list(tmp_path.iterdir()) == []
-
-
-def test_centring_takes_the_batch_mean_and_then_the_running_one():
-    centred, batch = Centred(1), torch.tensor([[9.0], [11.0]])
-    assert centred(batch).tolist() == [[-1], [1]]
-    assert centred.eval()(batch).tolist() == [[8], [10]]
-
-
-def test_the_collapse_runs_all_differ():
-    runs = collapse.RUNS.values()
-    assert len({(repr(spec.read(0)), treatment) for spec, treatment in runs}) == len(runs)
