@@ -234,7 +234,7 @@ class Analyzer:
     def _asks(
         self, document: Document, segments: Sequence[Segment], aspects: Sequence[Aspect] | None
     ) -> list[Ask]:
-        if document.foreign:
+        if document.foreign or not document.text.strip():
             return []
         if segments:
             require_aspects(self, aspects)

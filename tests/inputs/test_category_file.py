@@ -35,7 +35,12 @@ def test_deep_nesting_is_refused(tmp_path):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [("\n", "no category"), ('{"a": 1}', "list of names"), ('{"a": ', "not valid JSON")],
+    [
+        ("\n", "no category"),
+        ('{"a": 1}', "list of names"),
+        ('{"a": ', "not valid JSON"),
+        ("price,cost\nfit,size\n", "could be several names"),
+    ],
 )
 def test_bad_files_are_refused(tmp_path, content, message):
     (tmp_path / "a.txt").write_text(content)

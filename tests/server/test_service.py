@@ -90,6 +90,8 @@ def test_one_bad_text_does_not_fail_its_neighbours(small, server):
     documents = small.post(ROUTE, json={"texts": ["x" * 101, None, TEXT]}).json()["documents"]
     assert [d["status"] for d in documents] == ["error", "empty", "ok"]
     assert "over the limit of 100" in documents[0]["error"]
+    placed = server.post(ROUTE, json={"texts": [None, TEXT], "aspects": [[0, 3]]}).json()["documents"]
+    assert [d["status"] for d in placed] == ["empty", "ok"]
     lone = server.post(ROUTE, content=b'{"texts": ["Good \\ud800 tea."]}').json()["documents"][0]
     assert (lone["text"], lone["status"]) == ("Good \ud800 tea.", "ok")
 
@@ -164,6 +166,11 @@ def test_simultaneous_requests_get_their_own_answers(server):
         for number, document in enumerate(pool.map(ask, range(64))):
             assert (document["id"], document["text"]) == (number, f"Order {number} was late.")
             assert {m["category"] for m in document["mentions"]} <= {f"kind {number % 3}", None}
+
+
+def test_it_starts_with_the_lowest_limit_on_a_text(serving):
+    with serving("--max-characters", "1") as client:
+        assert client.post(ROUTE, json={"texts": ["A"]}).json()["documents"][0]["status"] == "ok"
 
 
 def test_sigterm_finishes_the_request_in_flight_and_no_text_is_logged(serving):

@@ -56,7 +56,7 @@ def serve(host: str, port: int, model: str | None, device: str, threads: int | N
     with listen(host, port) as listener:
         # The service has its own workers, and each computes in its own thread.
         analyzer = load(model, device=device, threads=1, max_characters=limits.max_characters)
-        analyzer("It is ready.", aspects="It")  # Loads all that the first request would wait for.
+        analyzer("I", aspects="I")  # Loads all that the first request would wait for, within any limit.
         app = create_app(analyzer, threads or usual_threads(device), limits, key)
         address, port = listener.getsockname()[:2]
         if key is None and not ipaddress.ip_address(address).is_loopback:

@@ -26,6 +26,11 @@ def read_categories(path: str) -> dict[str, str | None]:
         entries = [re.split(r"[:\t]", line, maxsplit=1) for line in kept if line]
         if len(entries) == len(entries[0] if entries else ()) == 1:
             entries = _one_line(entries[0])
+        elif entries and all(len(entry) == 1 and re.search(r"[,;]\S", entry[0]) for entry in entries):
+            raise InputError(
+                f"In {path}, {entries[0][0]!r} could be several names, or a name and its description. "
+                "Write one a line, as in 'price: what it costs', or end the name of a table in .csv."
+            )
     categories = {name.strip(): " ".join(rest).strip() or None for name, *rest in entries if name.strip()}
     if not categories:
         raise InputError(f"{path} names no category. Write one a line, as in 'price: what it costs'.")

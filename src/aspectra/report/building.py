@@ -127,7 +127,9 @@ class Report:
         if issues.hidden:
             yield f"Hid these issues, by name or with their theme: {_some([i.name for i in issues.hidden])}."
         if new := sorted((issue for issue in issues.shown if issue.new), key=lambda i: -len(i.members)):
-            lines = (f"\n  under [{SIDES[i.side]}]: {line(i.name, i.examples)}" for i in new[:_NAMED])
+            lines = [f"\n  under [{SIDES[i.side]}]: {line(i.name, i.examples)}" for i in new[:_NAMED]]
+            if len(new) > _NAMED:
+                lines.append(f"\n  and {len(new) - _NAMED:,} more, which the page marks")
             yield f"New issues: {len(new):,}. To keep or rename one, add its line to {path}:{''.join(lines)}"
 
 

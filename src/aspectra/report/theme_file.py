@@ -31,7 +31,7 @@ _HEAD = f"""\
 version = {VERSION}
 ignore = []
 
-# Whether a report marks a large issue that this file does not list as new.
+# Whether a large issue that this file does not list is marked as new.
 mark_new = true
 
 # Which reviews it was made from. On those, renaming and merging move no review.
