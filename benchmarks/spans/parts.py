@@ -18,7 +18,7 @@ VARIANTS: dict[str, dict[str, Any]] = {
     "no depth read": {"model.levels": 1},
     "no DORA": {"model.local_context": False},
     "selectors of width 128": {"model.selector_width": 128},
-    "both of the last two: the defaults": {"model.local_context": False, "model.selector_width": 128},
+    "no DORA and width 128: the defaults": {"model.local_context": False, "model.selector_width": 128},
     "no masking": {"variation.mask": 0},
     "no variation or averaging": {"variation.swap": 0, "variation.mask": 0, "schedule.average": 0},
 }

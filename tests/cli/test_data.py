@@ -96,6 +96,15 @@ def test_convert_refusals(mirrored, monkeypatch, arguments, message):
     assert [path.read_bytes() for path in mirrored.parent.iterdir()] == [LINES]
 
 
+@pytest.mark.parametrize("name", ["labels.xlsx", "labels.jsonl"])
+def test_convert_spares_a_models_results_which_may_hold_corrections(tmp_path, name):
+    (mine := tmp_path / "mine.csv").write_text("text,aspect,sentiment\nThe tea was cold.,tea,neg\n")
+    CliRunner().invoke(main, ["analyze", "--text", "Cold soup.", "-o", str(tmp_path / name)])
+    before = (tmp_path / name).read_bytes()
+    assert "would replace the results" in run("convert", mine, "-o", tmp_path / name).stderr
+    assert (tmp_path / name).read_bytes() == before
+
+
 def test_convert_replaces_its_own_output_but_not_a_users_file(mirrored, tmp_path):
     content = "text,aspect,sentiment\nThe tea was cold.,tea,neg\n"
     (mine := tmp_path / "mine.csv").write_text(content)

@@ -110,7 +110,9 @@ def analyze(inputs: tuple[str, ...], texts: tuple[str, ...], output: str | None,
     if destination is None:
         run.show()
     else:
-        with run.journal(destination, max_characters=flags["max_characters"], preview=preview) as journal:
+        with run.journal(
+            destination, device=flags["device"], max_characters=flags["max_characters"], preview=preview
+        ) as journal:
             if output is not None:
                 notices += [*write_journal(output, journal), f"Wrote {output}"]
             if report is not None:

@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     type=click.IntRange(0),
     default=2,
     metavar="N",
-    help="Mistakes to show of each kind.  [default: 2]",
+    help="Mistakes to show of each type.  [default: 2]",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with scores from 0 to 1.")
 @running_flags

@@ -53,11 +53,13 @@ class Analysis:
                 print_lines(records)
 
     @contextmanager
-    def journal(self, destination: str, *, max_characters: int, preview: bool) -> Iterator[Journal]:
+    def journal(
+        self, destination: str, *, device: str, max_characters: int, preview: bool
+    ) -> Iterator[Journal]:
         """A journal of all results, to write `destination` from. It outlasts any failure of the block."""
         depends_on = {
             "input": self._inventory,
-            "model": (self._analyzer.fingerprint, self._analyzer.block_size, __version__),
+            "model": (self._analyzer.fingerprint, device, __version__),
             "options": (self._options, max_characters),
         }
         with Journal(destination, depends_on) as journal:

@@ -16,13 +16,10 @@ from transformers import PreTrainedModel
 
 from aspectra.analyzer import Analyzer
 from aspectra.corpora import BENCHMARKS, load_corpus
-from aspectra.errors import InputError
-from aspectra.inputs.rows import cell_text
-from aspectra.labels.label_table import WITH_KINDS, WITHOUT_KINDS
+from aspectra.labels.export import models_behind
 from aspectra.model.engine import Engine, OnnxEngine
 from aspectra.model.folder import TOKENIZER
 from aspectra.model.manifest import FORMAT, GRAPHS, Manifest
-from aspectra.results.reading import open_result_rows
 from aspectra.text.messages import counted, printable
 from aspectra.train.checkpoint import Checkpoint
 from aspectra.train.dataset import Dataset, Loader, SoftCorpus, load_corpora
@@ -205,20 +202,10 @@ class Run(ABC, Generic[R, N]):
                 credit["credit"] = "; ".join([f"model-labelled by {corpus.teacher}", *texts])
                 if sets:
                     credit["terms"] = "; ".join(dict.fromkeys(one.terms for one in sets))
-            elif not known and (models := _models_behind(source.data)):
+            elif not known and (models := models_behind(source.data)):
                 credit["credit"] = f"model-labelled by {', '.join(models)}"
             credited.append(entry | credit | ({"credit": source.labelled_by} if source.labelled_by else {}))
         return credited
-
-
-def _models_behind(path: str) -> list[str]:
-    """The models whose results a file of labels holds, whatever its corrections did to other cells."""
-    try:
-        with open_result_rows(path) as (_, rows):
-            models = {cell_text(row.cells.get("model")) for row in rows if "schema" in row.cells}
-    except InputError:  # It is no results file.
-        return []
-    return sorted(models - {"", WITH_KINDS, WITHOUT_KINDS})
 
 
 def rounded(scores: Scores) -> Scores:

@@ -56,6 +56,15 @@ def test_after_failures_the_same_command_asks_only_for_those(server, folder, dow
     assert [row["status"] for row in rows_of(folder / "out.jsonl")] == ["ok"] * 30
 
 
+def test_more_threads_are_no_other_model(server, folder):
+    server.reply = lambda q: failing(500) if int(q["review"].split()[1]) >= 10 else cold_soup(q)
+    arguments = "analyze", "reviews.csv", *server.flags, "-o", "out.jsonl"
+    assert "are kept in" in run(*arguments).stderr
+    server.reply = cold_soup
+    result = run(*arguments, "--threads", 16)
+    assert (result.exit_code, "changed" in result.stderr) == (0, False)
+
+
 def test_a_stretch_of_texts_that_the_server_declines_does_not_block_the_rest(server):
     server.reply = lambda question: cold_soup(question) if question["review"] == COLD else failing(400)
     assert list(server.load().pipe([COLD, *["Bad."] * 25, COLD]))[-1].mentions
