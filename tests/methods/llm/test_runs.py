@@ -59,7 +59,7 @@ def test_after_failures_the_same_command_asks_only_for_those(server, folder, dow
 def test_more_threads_are_no_other_model(server, folder):
     server.reply = lambda q: failing(500) if int(q["review"].split()[1]) >= 10 else cold_soup(q)
     arguments = "analyze", "reviews.csv", *server.flags, "-o", "out.jsonl"
-    assert "are kept in" in run(*arguments).stderr
+    assert run(*arguments).exit_code == 2 and list(folder.glob("*.partial"))
     server.reply = cold_soup
     result = run(*arguments, "--threads", 16)
     assert (result.exit_code, "changed" in result.stderr) == (0, False)
