@@ -26,4 +26,4 @@ def spread(values: Sequence[float]) -> str:
     """The mean of several seeds, with their standard deviation."""
     if not values:
         return NOT_RUN
-    return f"{fmean(values):.1f}" + (f" ± {stdev(values):.1f}" if values[1:] else "")
+    return f"{fmean(values):z.1f}" + (f" ± {stdev(values):.1f}" if values[1:] else "")
