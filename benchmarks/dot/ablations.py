@@ -1,7 +1,7 @@
 """The paper's ablations and its ranking rule, on t5-small and ASQP Rest15, against the DOT of `templates`."""
 
 from markdown_tables import table
-from runs import Bench
+from runs import SEEDS, Bench
 
 from dot.common import COLUMNS, against_dot, cells, small, strict_f1, train_all
 
@@ -16,7 +16,7 @@ PAPER = {
 
 
 def main(bench: Bench) -> None:
-    train_all(bench, map(small, PAPER))
+    train_all(bench, map(small, PAPER), SEEDS[:1])
 
 
 def results() -> str:

@@ -1,7 +1,5 @@
 """Ways to make a wrong count rarer or less costly, on t5-small and ASQP Rest15. They are compared on dev."""
 
-from statistics import fmean
-
 from markdown_tables import spread, table
 from runs import SEEDS, Bench
 
@@ -11,14 +9,7 @@ NAMES = ("DOT", "a guiding count", "a longer first stage")
 
 
 def main(bench: Bench) -> None:
-    train_all(bench, map(small, NAMES[1:]))
-
-
-def best() -> str:
-    """By mean dev F1, of those that have every seed."""
-    runs = {name: small(name).finished() for name in NAMES}
-    whole = [name for name in NAMES if runs[name].keys() >= set(SEEDS)]
-    return max(whole, key=lambda name: fmean(dev_f1(runs[name][seed]) for seed in SEEDS), default="DOT")
+    train_all(bench, map(small, NAMES[1:]), SEEDS[:1])
 
 
 def results() -> str:

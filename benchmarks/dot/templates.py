@@ -5,7 +5,6 @@ from typing import Any
 from markdown_tables import spread, table
 from runs import Bench, Spec
 
-from dot import count
 from dot.common import COLUMNS, against_dot, cells, small, strict_f1, train_all, written
 
 NAMES = ("DOT", "Paraphrase", "MvP, 5 views")
@@ -29,10 +28,7 @@ def triplets(spec: Spec, run: Any) -> dict[str, Any]:
 
 
 def results() -> str:
-    specs = {name: small(name) for name in NAMES}
-    if (best := count.best()) != "DOT":
-        specs[f"DOT, {best} (chosen on dev)"] = small(best)
-    rows = ((name, *cells(spec), against_dot(spec, strict_f1)) for name, spec in specs.items())
+    rows = ((name, *cells(small(name)), against_dot(small(name), strict_f1)) for name in NAMES)
     return table(("t5-small, `asqp-rest15`", *COLUMNS, "strict F1 less DOT's"), rows)
 
 
