@@ -13,9 +13,10 @@ from aspectra.inputs.opening import open_table
 from aspectra.inputs.reviews import Review, is_issue_table, is_results
 from aspectra.inputs.rows import ReadOptions
 from aspectra.results.reading import read_results
+from aspectra.results.xlsx import saved_again
 
-_SCRAP_BYTES = 1000
-"""A larger file that is not ours may be an export that can be read only with flags."""
+_SCRAP_BYTES = 100
+"""One line of up to this size is a placeholder. More may be an export that can be read only with flags."""
 
 
 def check_preview(output: str | None, report: Sequence[str], preview: Sequence[Review]) -> None:
@@ -25,6 +26,8 @@ def check_preview(output: str | None, report: Sequence[str], preview: Sequence[R
     taken = [output] * loses + [path for path in report if Path(path).exists() and not _is_preview(path)]
     if taken:
         raise InputError(f"A --limit preview would replace {taken[0]}. Choose another name, or remove it.")
+    if output is not None:
+        _check_uncorrected(Path(output))
 
 
 def check_piped(output: str) -> None:
@@ -33,6 +36,7 @@ def check_piped(output: str) -> None:
             f"{output} holds something other than results, and may be what is being piped in. "
             "Choose another name, or remove it."
         )
+    _check_uncorrected(Path(output))
 
 
 def check_replaceable(path: str | os.PathLike[str], *, results_too: bool) -> None:
@@ -40,6 +44,15 @@ def check_replaceable(path: str | os.PathLike[str], *, results_too: bool) -> Non
     held = _held_in(Path(path)) if Path(path).exists() else None
     if held and not (results_too and held == "results"):
         raise InputError(f"Writing {path} would replace the {held} in it. Choose another name, or remove it.")
+    _check_uncorrected(Path(path))
+
+
+def _check_uncorrected(path: Path) -> None:
+    if path.exists() and saved_again(path):
+        raise InputError(
+            f"{path} was saved in a spreadsheet, and writing it would replace any corrections in it. "
+            "Choose another name, or remove it."
+        )
 
 
 def _held_in(path: Path) -> str | None:
@@ -52,7 +65,8 @@ def _held_in(path: Path) -> str | None:
                 return None
             if len(table.head) * len(table.columns) > 1 and find_text_columns(table):
                 return "reviews"
-    return "data" if path.stat().st_size > _SCRAP_BYTES else None
+    scrap = path.stat().st_size <= _SCRAP_BYTES and len(path.read_bytes().splitlines()) <= 1
+    return None if scrap else "data"
 
 
 def mark_report(path: str, *, preview: bool) -> None:

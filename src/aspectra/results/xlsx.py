@@ -2,11 +2,14 @@
 
 import re
 import tempfile
+import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from xml.etree import ElementTree
 
 from aspectra.errors import InputError
 from aspectra.inputs.rows import Row, cell_text
@@ -35,11 +38,25 @@ def new_workbook(path: Path) -> Iterator[Any]:
 
     with tempfile.TemporaryDirectory(prefix=".aspectra-", dir=path.parent) as scratch:
         book = xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
+        book.set_properties({"created": datetime.now(UTC)})  # Also its time of change: see `saved_again`.
         yield book
         try:
             book.close()
         except xlsxwriter.exceptions.FileCreateError as error:
             raise error.args[0] from None
+
+
+def saved_again(path: Path) -> bool:
+    """Whether a spreadsheet program has saved the workbook since it was made, going by its own record."""
+    try:
+        with zipfile.ZipFile(path) as book:
+            properties = ElementTree.fromstring(book.read("docProps/core.xml"))
+    except zipfile.BadZipFile:
+        return False
+    except (KeyError, ElementTree.ParseError):  # Google Sheets keeps no properties.
+        return True
+    made = properties.findtext("{*}created")
+    return made is None or made != properties.findtext("{*}modified")
 
 
 def write_xlsx(path: Path, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> list[str]:
