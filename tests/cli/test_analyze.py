@@ -123,6 +123,12 @@ def test_standard_input(fake, piped):
     assert [line["text"] for line in lines(analyze(input=piped))] == ["good tea", "", "bad mug, alas"]
 
 
+def test_the_summary_names_five_errors_and_counts_the_rest(fake):
+    Path("in.csv").write_text("id,text\n" + "1,good tea\n" * 20 + "2,a,b\n" * 7)
+    said = analyze("in.csv").stderr
+    assert (said.count("in.csv, row"), "and 2 more" in said) == (5, True)
+
+
 def test_several_files_keep_their_names_rows_and_ids(fake):
     for folder in "ab":
         Path(folder).mkdir()

@@ -175,6 +175,11 @@ def test_next_month_keeps_the_analysts_names_and_marks_what_is_new(first, report
     assert "These themes" not in later.said
 
 
+def test_a_long_list_of_unmatched_names_is_cut_and_counted(reported, shop, tmp_path):
+    (tmp_path / "page.themes.toml").write_text(f"version = 2\nignore = {[f'zz{n}' for n in range(7)]}\n")
+    assert "'zz3', 'zz4' and 2 more." in reported(shop[:100], tmp_path).said
+
+
 def test_a_name_that_matches_nothing_is_reported(reported, shop, tmp_path):
     (tmp_path / "page.themes.toml").write_text(
         'version = 2\nignore = ["batery"]\n[complaints]\n"Rude" = ["the waiter was rude"]\n'

@@ -10,10 +10,9 @@ from xml.etree import ElementTree
 
 from aspectra.atomic import atomic_path
 from aspectra.errors import InputError
-from aspectra.inputs.rows import cell_text
+from aspectra.labels.files import models_behind
 from aspectra.labels.formats import NULL, SEPARATOR
 from aspectra.labels.label_table import WITH_KINDS, WITHOUT_KINDS
-from aspectra.results.reading import open_result_rows
 from aspectra.results.records import Record
 from aspectra.results.replacing import check_replaceable
 from aspectra.results.writing import write_results
@@ -60,16 +59,6 @@ def write_corpus(corpus: Corpus, path: Path, format: str | None = None) -> list[
     emptied = len(corpus.examples) - len(examples)
     left_out = f" Left out: {counted(lost, 'mention')}, {counted(emptied, 'text')}." if lost else ""
     return [*notices, f"{format} {limits}.{left_out}"]
-
-
-def models_behind(path: str | Path) -> list[str]:
-    """The models whose results a file of labels holds, whatever its corrections did to other cells."""
-    try:
-        with open_result_rows(path) as (_, rows):
-            models = {cell_text(row.cells.get("model")) for row in rows if "schema" in row.cells}
-    except InputError:  # It is no results file.
-        return []
-    return sorted(models - {"", WITH_KINDS, WITHOUT_KINDS})
 
 
 def _head(path: Path) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 from aspectra.errors import InputError
 from aspectra.inputs.decoding import decode_lines
 from aspectra.inputs.opening import INPUT_FORMATS, open_bytes, open_table
-from aspectra.inputs.rows import SAMPLE_ROWS, Log, ReadOptions, Row
+from aspectra.inputs.rows import SAMPLE_ROWS, Log, ReadOptions, Row, cell_text
 from aspectra.labels import label_table, regions
 from aspectra.labels.drafts import Entry, Placer, check_confidences, sentiment_values, unify_categories
 from aspectra.labels.formats import READERS, SEPARATOR, WITHOUT_POSITIONS
@@ -93,6 +93,16 @@ def read_file(path: Path, options: LabelOptions, *, predictions: bool = False) -
         contents.records.append(entry.record)
         contents.positions &= not placer.guessed
     return contents
+
+
+def models_behind(path: str | Path) -> list[str]:
+    """The models whose results a file of labels holds, whatever its corrections did to other cells."""
+    try:
+        with open_result_rows(path) as (_, rows):
+            models = {cell_text(row.cells.get("model")) for row in rows if "schema" in row.cells}
+    except InputError:  # It is no results file.
+        return []
+    return sorted(models - {"", label_table.WITH_KINDS, label_table.WITHOUT_KINDS})
 
 
 def _read_as_benchmark(path: Path, options: LabelOptions) -> Contents | None:

@@ -16,7 +16,7 @@ from transformers import PreTrainedModel
 
 from aspectra.analyzer import Analyzer
 from aspectra.corpora import BENCHMARKS, load_corpus
-from aspectra.labels.export import models_behind
+from aspectra.labels.files import models_behind
 from aspectra.model.engine import Engine, OnnxEngine
 from aspectra.model.folder import TOKENIZER
 from aspectra.model.manifest import FORMAT, GRAPHS, Manifest
