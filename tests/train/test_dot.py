@@ -26,6 +26,7 @@ from aspectra.train.export import export
 from aspectra.train.graphs import TorchEngine
 from aspectra.train.loop import new_accelerator
 from aspectra.train.recipe import read_recipe
+from aspectra.train.saving import replacing
 
 TEXT = "The SOUP was awful but the waiter was great"
 QUADS = [("SOUP", "awful", "Food", "negative"), ("waiter", "great", "Service", "positive")]
@@ -216,6 +217,14 @@ def test_views_are_ranked_alike_in_training_and_in_use(fitted, recipe, ranking):
         inputs = padded([unit.segment.tokens]) | {"texts": texts["tokens"], "counted": texts["mask"]}
         found = session(dict(export(graphs, None))[RANKER]).run(None, inputs)[0]
         np.testing.assert_allclose(found, TorchEngine(graphs).run(RANKER, inputs)["entropy"], rtol=1e-3)
+
+
+def test_a_model_that_ranks_each_sentence_is_saved_in_int8_and_opens(fitted, recipe, tmp_path):
+    run = fitted(recipe, {"model.ranking": "sentence", "schedule.max_steps": 2})
+    with replacing(tmp_path / "ranked") as folder:
+        run.finish(folder)
+    assert (tmp_path / "ranked" / RANKER).exists()
+    assert aspectra.load(tmp_path / "ranked")("the soup was good").status == "ok"
 
 
 def test_labels_without_opinions_or_some_categories_are_written_without(fitted, recipe, tmp_path):

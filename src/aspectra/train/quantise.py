@@ -92,7 +92,7 @@ def quantise(model: onnx.ModelProto, ranges: dict[str, Range], prefix: str) -> N
             weight = linear[node.output[0]]
             builder.linear(source, weight, bias, output, sharing[source], ranges[weight.removeprefix(prefix)])
         elif node.op_type == "Gather" and source in large:
-            builder.embedding(source, node.input[1], output)
+            builder.embedding(source, node.input[1], output, tied=source in linear.values())
         elif output not in absorbed:
             builder.nodes.append(node)
 
@@ -144,8 +144,9 @@ class _Builder:
         zero = self._constant(weights[0], "zero", np.array(round(-low / size), np.uint8))
         return [self._node("QuantizeLinear", [shrunk, step, zero], f"{source}:uint8"), step, zero], shrink
 
-    def embedding(self, table: str, indices: str, output: str) -> None:
+    def embedding(self, table: str, indices: str, output: str, *, tied: bool) -> None:
         integers, scales = _rounded(self._weights[table], 127)
+        table += ":table" * tied  # A linear layer with the same weights stores its own, transposed.
         rows = self._node("Gather", [self._constant(table, "int8", integers), indices], f"{output}:int8")
         factors = self._node("Gather", [self._constant(table, "scale", scales), indices], f"{output}:scale")
         self._node(
@@ -193,4 +194,4 @@ def dequantise(model: onnx.ModelProto) -> Arrays:
             weights[node.input[1]] = (stored[node.input[1]] * stored[node.input[3]]).T * shrink
         elif node.op_type == "Gather" and node.input[0].endswith(":int8"):
             weights[node.input[0]] = stored[node.input[0]] * stored[node.input[0].replace(":int8", ":scale")]
-    return {name.removesuffix(":int8"): weight for name, weight in weights.items()}
+    return {name.removesuffix(":int8").removesuffix(":table"): weight for name, weight in weights.items()}
