@@ -25,7 +25,8 @@ test-oldest:
 	$(UV_INSTALL) --resolution lowest-direct --editable ".[parquet,serve]"
 	$(UV_INSTALL) httpx hypothesis openpyxl "pandas==2.2.*" pytest
 	.venv-oldest/bin/pytest --ignore tests/model/test_folder.py --ignore tests/model/test_devices.py -k "not openapi" \
-		tests/model tests/text tests/inputs tests/results tests/cli/test_analyze.py tests/server/test_service.py
+		tests/model tests/text tests/inputs tests/results tests/server/test_service.py \
+		tests/cli/test_analyze.py tests/cli/test_edits.py tests/cli/test_replacing.py tests/cli/test_resuming.py
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -18,7 +18,8 @@ from aspectra.inputs.category_file import read_categories
 from aspectra.inputs.opening import STDIN
 from aspectra.inputs.reviews import Inventory, Review, Reviews, review_of
 from aspectra.inputs.rows import Row
-from aspectra.results.replacing import check_piped, check_preview, check_replaceable, mark_report
+from aspectra.results.edits import guarding_edits, mark_report
+from aspectra.results.replacing import check_piped, check_preview, check_replaceable
 from aspectra.results.writing import output_ending
 from aspectra.text.language import unpack_identifier_early
 from aspectra.types import Meaning
@@ -114,7 +115,8 @@ def analyze(inputs: tuple[str, ...], texts: tuple[str, ...], output: str | None,
             destination, device=flags["device"], max_characters=flags["max_characters"], preview=preview
         ) as journal:
             if output is not None:
-                notices += [*write_journal(output, journal), f"Wrote {output}"]
+                with guarding_edits(output):
+                    notices += [*write_journal(output, journal), f"Wrote {output}"]
             if report is not None:
                 notices += report.write(journal.records())
                 for path in report_files:

@@ -13,6 +13,7 @@ from aspectra.errors import InputError
 from aspectra.labels.files import models_behind
 from aspectra.labels.formats import NULL, SEPARATOR
 from aspectra.labels.label_table import WITH_KINDS, WITHOUT_KINDS
+from aspectra.results.edits import guarding_edits
 from aspectra.results.records import Record
 from aspectra.results.replacing import check_replaceable
 from aspectra.results.writing import write_results
@@ -38,7 +39,8 @@ def write_corpus(corpus: Corpus, path: Path, format: str | None = None) -> list[
         if path.suffix.lower() == ".txt":
             raise InputError(f"Several formats end in .txt. Choose one with --to: {', '.join(_WRITERS)}.")
         check_replaceable(path, results_too=not (path.exists() and models_behind(path)))
-        return notices + write_results(path, lambda: _records(corpus))
+        with guarding_edits(path):
+            return notices + write_results(path, lambda: _records(corpus))
     if format not in _WRITERS:
         raise InputError(f"Cannot write {format!r}. Choose from: {', '.join(_WRITERS)}.")
     write, holds, limits = _WRITERS[format]
@@ -54,7 +56,7 @@ def write_corpus(corpus: Corpus, path: Path, format: str | None = None) -> list[
         raise InputError(f"No label of {corpus.name} fits: {format} {limits}. Write .jsonl, which holds all.")
     if corpus.coverage.kinds and format.startswith("hash-"):
         notices.append(f"{format} holds no kinds, so events and requests are written as opinions.")
-    with atomic_path(path) as temporary:
+    with guarding_edits(path), atomic_path(path) as temporary:
         temporary.write_bytes(write(examples, corpus.coverage.kinds).encode("utf-8", "replace"))
     emptied = len(corpus.examples) - len(examples)
     left_out = f" Left out: {counted(lost, 'mention')}, {counted(emptied, 'text')}." if lost else ""

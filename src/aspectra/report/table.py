@@ -12,6 +12,7 @@ from aspectra.atomic import atomic_path
 from aspectra.report.issues import Issue
 from aspectra.report.reviews import SIDES, Export, Review
 from aspectra.report.themes import Themes
+from aspectra.results.edits import guarding_edits
 from aspectra.results.escaping import FOR_WORKBOOK, is_formula, spell
 from aspectra.results.writing import TABLES, output_ending, write_rows
 from aspectra.results.xlsx import MAX_ROWS, new_workbook
@@ -44,7 +45,7 @@ Rows = Iterable[Sequence[Any]]
 
 def write_table(path: Path, export: Export, themes: Themes, issues: Sequence[Issue]) -> None:
     rows, ending = _mention_rows(export, themes, issues), output_ending(path, TABLES)
-    with atomic_path(path) as temporary:
+    with guarding_edits(path), atomic_path(path) as temporary:
         if ending == ".xlsx":
             _write_workbook(temporary, {"mentions": (list(COLUMNS), rows), **_counts(export, issues)})
         else:
