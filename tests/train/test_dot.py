@@ -26,7 +26,7 @@ from aspectra.train.export import export
 from aspectra.train.graphs import TorchEngine
 from aspectra.train.loop import new_accelerator
 from aspectra.train.recipe import read_recipe
-from aspectra.train.saving import replacing
+from aspectra.train.saving import replacing, write_manifest
 
 TEXT = "The SOUP was awful but the waiter was great"
 QUADS = [("SOUP", "awful", "Food", "negative"), ("waiter", "great", "Service", "positive")]
@@ -219,12 +219,18 @@ def test_views_are_ranked_alike_in_training_and_in_use(fitted, recipe, ranking):
         np.testing.assert_allclose(found, TorchEngine(graphs).run(RANKER, inputs)["entropy"], rtol=1e-3)
 
 
-def test_a_model_that_ranks_each_sentence_is_saved_in_int8_and_opens(fitted, recipe, tmp_path):
+def test_a_model_that_ranks_each_sentence_is_saved_in_int8_and_comes_back_from_it(fitted, recipe, tmp_path):
     run = fitted(recipe, {"model.ranking": "sentence", "schedule.max_steps": 2})
     with replacing(tmp_path / "ranked") as folder:
         run.finish(folder)
-    assert (tmp_path / "ranked" / RANKER).exists()
+    manifest = weights.read_manifest(tmp_path / "ranked")
+    assert RANKER in manifest.graph_files
     assert aspectra.load(tmp_path / "ranked")("the soup was good").status == "ok"
+    (tmp_path / "ranked" / weights.WEIGHTS).write_bytes(weights.compact_weights(tmp_path / "ranked"))
+    write_manifest(tmp_path / "ranked", manifest)
+    original = run.network.state_dict()
+    for name, weight in weights.restore(tmp_path / "ranked").state_dict().items():
+        assert torch.dist(weight, original[name]) <= 0.06 * original[name].norm(), name
 
 
 def test_labels_without_opinions_or_some_categories_are_written_without(fitted, recipe, tmp_path):
